@@ -1,0 +1,1 @@
+"""Surfaces from point clouds, with radial basis functions."""
