@@ -1,0 +1,99 @@
+"""Turn a file's named columns into a cloud, whatever the tool that wrote it calls them."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from surfrbf.arrays import Bytes
+from surfrbf.errors import InputError
+from surfrbf.geometry import Cloud
+
+# Spellings after `plain_name`. The first triple that a file has in full is the one read.
+POINT_NAMES = (
+    ("x", "y", "z"),
+    *(tuple(form.format(axis) for axis in "xyz") for form in ("p{}", "pos{}", "position{}", "point{}", "{}coord")),
+    ("points0", "points1", "points2"),
+    *(("easting", "northing", up) for up in ("elevation", "height", "z")),
+    *(("x", "y", up) for up in ("elevation", "height")),
+)
+NORMAL_NAMES = (("nx", "ny", "nz"), ("normalx", "normaly", "normalz"), ("normals0", "normals1", "normals2"))
+COLOR_NAMES = (
+    ("red", "green", "blue"),
+    ("r", "g", "b"),
+    ("diffusered", "diffusegreen", "diffuseblue"),
+    ("rf", "gf", "bf"),
+)
+
+# A unit after a name, as in "X (m)", "X[mm]" or "x_m".
+UNIT = re.compile(r" *\([^)]*\)| *\[[^]]*\]|_(?:[mc]?m|ft)\b")
+
+BYTE_MAX = 255
+SHORT_MAX = 65535
+
+
+def plain_name(name: str) -> str:
+    """A column's name without its case, unit and punctuation: "Normal_X" and "normal x" are the same."""
+    return re.sub(r"[\W_]", "", UNIT.sub("", name.lower()))
+
+
+def find_triple(names: Sequence[str], spellings: Sequence[Sequence[str]]) -> list[int]:
+    """The positions in `names` of the first of the `spellings` that is all there, or an empty list."""
+    plain = [plain_name(name) for name in names]
+    triple = next((triple for triple in spellings if all(name in plain for name in triple)), ())
+    for name in triple:
+        if plain.count(name) > 1:
+            raise InputError(f"more than one column is named {name}")
+    return [plain.index(name) for name in triple]
+
+
+def useful_columns(names: Sequence[str]) -> list[int]:
+    """The positions in `names` of the coordinates, normals and colors."""
+    points = find_triple(names, POINT_NAMES)
+    if not points:
+        raise InputError(f"it has no columns x, y and z, only: {', '.join(names) or 'none'}")
+    return points + find_triple(names, NORMAL_NAMES) + find_triple(names, COLOR_NAMES)
+
+
+def cloud_from_columns(names: Sequence[str], columns: Mapping[int, NDArray]) -> Cloud:
+    """A cloud that owns its data. `columns` maps positions in `names` to (n,) values: the `useful_columns` at least."""
+    points = [columns[index] for index in useful_columns(names)[:3]]
+    normals = [columns[index] for index in find_triple(names, NORMAL_NAMES)]
+    colors = [columns[index] for index in find_triple(names, COLOR_NAMES)]
+    return Cloud(
+        points=stack(points, np.float64),
+        normals=known_normals(stack(normals, np.float32)) if normals else None,
+        colors=color_bytes(stack(colors, np.result_type(*colors))) if colors else None,
+    )
+
+
+def stack(columns: Sequence[NDArray], dtype: DTypeLike) -> NDArray:
+    """(n,) columns as one C-contiguous (n, k) array, converted in the same pass."""
+    table = np.empty((len(columns[0]), len(columns)), dtype)
+    for index, column in enumerate(columns):
+        table[:, index] = column
+    return table
+
+
+def known_normals(normals: NDArray) -> NDArray[np.float32]:
+    """(n, 3) normals with each non-finite row zeroed, which is how a cloud says "unknown"."""
+    normals = np.ascontiguousarray(normals, np.float32)
+    finite = np.isfinite(normals)
+    return normals if finite.all() else np.where(finite.all(axis=1, keepdims=True), normals, np.float32(0))
+
+
+def color_bytes(colors: NDArray, full: float | None = None) -> Bytes:
+    """(n, 3) colors scaled so that `full` becomes 255.
+
+    Without `full`, the brightest value tells: formats do not say, and 16-bit fields often hold 8-bit colors.
+    """
+    if colors.dtype == np.uint8 and full is None:
+        return np.ascontiguousarray(colors)
+    values = np.nan_to_num(colors.astype(np.float32, order="C"), copy=False, posinf=0, neginf=0)
+    if full is None:
+        brightest = values.max(initial=0)
+        is_fraction = colors.dtype.kind == "f" and brightest <= 1
+        full = 1 if is_fraction else BYTE_MAX if brightest <= BYTE_MAX else SHORT_MAX
+    values *= BYTE_MAX / full
+    return np.rint(values.clip(0, BYTE_MAX, out=values), out=values).astype(np.uint8)
