@@ -1,7 +1,7 @@
 """Clouds from files and meshes to files. A format's library is imported only when that format is used."""
 
 from surfrbf.io.clouds import CLOUD_SUFFIXES, read_cloud, read_clouds
-from surfrbf.io.meshes import MESH_SUFFIXES, check_mesh_output, write_mesh
+from surfrbf.io.meshes import MESH_SUFFIXES, check_mesh_output, precision_note, write_mesh
 from surfrbf.io.output import check_output, replacing
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "MESH_SUFFIXES",
     "check_mesh_output",
     "check_output",
+    "precision_note",
     "read_cloud",
     "read_clouds",
     "replacing",

@@ -13,9 +13,11 @@ from surfrbf.io.merge import merge_clouds
 
 # Suffix to the module of this package whose `read` takes it.
 _READERS = {
-    ".ply": "ply",
+    **{f".{name}": name for name in ("ply", "pcd", "ptx", "las", "e57", "obj", "off", "stl")},
+    ".laz": "las",
+    **dict.fromkeys((".xyz", ".csv", ".asc", ".txt", ".pts", ".tsv", ".xyzn", ".xyzrgb", ".pwn"), "table"),
 }
-CLOUD_SUFFIXES = tuple(_READERS)
+CLOUD_SUFFIXES = tuple(sorted(_READERS))
 
 
 def read_cloud(path: str | Path, classes: Collection[int] | None = None) -> Cloud:

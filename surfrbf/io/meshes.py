@@ -4,18 +4,34 @@ from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
+
+from surfrbf.arrays import Floats
 from surfrbf.errors import OutputError
 from surfrbf.geometry import Mesh
+from surfrbf.io import stl
 from surfrbf.io.output import check_output, replacing
+from surfrbf.io.precision import fits_single
 
 # Each is also the name of the module of this package whose `write` makes it.
-MESH_SUFFIXES = (".ply",)
+MESH_SUFFIXES = (".ply", ".obj", ".stl", ".off", ".glb")
 
 
 def check_mesh_output(path: str | Path, inputs: Iterable[str | Path] = ()) -> None:
     """Raise OutputError unless a mesh can go to `path`: `check_output`, and a suffix that names a format."""
     check_output(path, inputs)
     _mesh_suffix(path)
+
+
+def precision_note(path: str | Path, points: Floats) -> str | None:
+    """What far-off (n, 3) `points` will do to the mesh at `path`, as a line for the user before the work starts.
+
+    None if there is nothing to say. Only STL is affected; `write_mesh` logs the same line when it happens.
+    """
+    if _mesh_suffix(path) != ".stl":
+        return None
+    finite = points[np.isfinite(points).all(axis=1)]
+    return stl.TEXT_NOTE if len(finite) and not fits_single(finite, share_of_size=stl.SHARE_OF_SIZE) else None
 
 
 def write_mesh(mesh: Mesh, path: str | Path) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from surfrbf.errors import InputError
+from surfrbf.io.records import LONGEST_HEADER
 from surfrbf.io.text import quoted, to_count
 
 _BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
@@ -17,8 +18,6 @@ _TYPES = {
     "double": "f8",
     **{np.dtype(code).name: code for code in (*_OLD_TYPES.values(), "i8", "u8", "f2", "f4", "f8")},
 }
-# Far more than any real header, and little enough that a file without one is refused at once.
-_LONGEST_HEADER = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class Header:
 
 def parse_header(data: mmap.mmap) -> Header:
     """Parse the start of a file's bytes."""
-    text = _header_bytes(data[:_LONGEST_HEADER])
+    text = _header_bytes(data[:LONGEST_HEADER])
     lines = [line.decode(errors="replace").lower().split() for line in text.splitlines()]
     encoding = next((words[1] for words in lines if len(words) > 1 and words[0] == "format"), "")
     if encoding not in _BYTE_ORDERS:

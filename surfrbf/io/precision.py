@@ -1,8 +1,10 @@
 """Whether single precision is enough for a mesh."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from surfrbf.arrays import Floats, Indices
+from surfrbf.arrays import Floats, Indices, Singles
+from surfrbf.geometry import Mesh
 
 # Rounding may move a coordinate by this share of the diagonal: a tenth of the fit's error on the cleanest scans.
 SHARE_OF_SIZE = 1e-6
@@ -20,14 +22,20 @@ def fits_single(vertices: Floats, faces: Indices | None = None, share_of_size: f
     if largest >= np.finfo(np.float32).max:
         return False
     rounding = float(np.spacing(np.float32(largest))) / 2
-    allowed = share_of_size * np.linalg.norm(np.ptp(vertices[_sample(len(vertices))], axis=0))
+    allowed = share_of_size * np.linalg.norm(np.ptp(sample_rows(vertices), axis=0))
     if faces is not None:
-        allowed = min(allowed, SHARE_OF_EDGE * _short_edge(vertices[faces[_sample(len(faces))]]))
+        allowed = min(allowed, SHARE_OF_EDGE * _short_edge(vertices[sample_rows(faces)]))
     return bool(rounding <= allowed)
 
 
-def _sample(count: int) -> slice:
-    return slice(None, None, max(count // SAMPLE_ROWS, 1))
+def shortest_vertices(mesh: Mesh) -> Floats | Singles:
+    """The vertices in float32 where that is enough, which halves their digits in a text file."""
+    return mesh.vertices.astype(np.float32) if fits_single(mesh.vertices, mesh.faces) else mesh.vertices
+
+
+def sample_rows(rows: NDArray) -> NDArray:
+    """A view of a few thousand evenly spread rows."""
+    return rows[:: max(len(rows) // SAMPLE_ROWS, 1)]
 
 
 def _short_edge(corners: Floats) -> float:

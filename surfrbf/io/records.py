@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from surfrbf.errors import InputError
 
+# Bytes: far more than any real header, and few enough that a file without one is refused at once.
+LONGEST_HEADER = 1 << 20
 # Rows packed at a time: few enough to stay in the processor's cache between packing and writing.
 ROWS_PER_WRITE = 16384
 

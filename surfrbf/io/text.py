@@ -1,6 +1,7 @@
 """Rows of numbers in a text file: parsed in bulk by NumPy, with every fault traced to its line."""
 
 import csv
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,10 +17,14 @@ from surfrbf.errors import InputError
 from surfrbf.io.columns import stack
 from surfrbf.io.records import truncated
 
+# UTF-8, with or without the mark that Windows programs put first.
+ENCODING = "utf-8-sig"
 # Lines parsed by one call. A block that NumPy refuses is read again line by line, so blocks are kept small.
 LINES_PER_BLOCK = 8192
 # How spreadsheets, R, databases and old Windows programs write a missing number, in lower case.
-MISSING = frozenset({"", "na", "n/a", "#n/a", "null", "none", "-nan(ind)", "1.#qnan", "-1.#ind"})
+MISSING = frozenset(
+    {"", "na", "n/a", "null", "none", "#n/a", "#div/0!", "#num!", "#ref!", "#value!", "-nan(ind)", "1.#qnan", "-1.#ind"}
+)
 # Enough of a faulty value to recognize it, in a message that must stay one line.
 QUOTED_CHARACTERS = 40
 
@@ -77,7 +82,7 @@ class Lines:
 @contextmanager
 def open_lines(path: Path) -> Iterator[Lines]:
     """The lines of a UTF-8 file. Other bytes do no harm in titles and comments, and are never read as digits."""
-    with path.open(encoding="utf-8-sig", errors="replace") as stream:
+    with path.open(encoding=ENCODING, errors="replace") as stream:
         yield Lines(stream)
 
 
@@ -91,6 +96,18 @@ def read_rows(lines: Lines, layout: Layout, count: int | None = None) -> Floats:
     if count is not None and found < count:
         raise truncated(count, found)
     return np.concatenate(blocks)
+
+
+def read_text(path: Path) -> str:
+    """The whole of a file, decoded as `open_lines` does it, between two newlines."""
+    return f"\n{path.read_text(encoding=ENCODING, errors='replace')}\n"
+
+
+def keyword_rows(text: str, keyword: str, unit: str) -> Floats:
+    """The numbers on the lines that start with `keyword`, as (n, k) with k at least 3. Messages call each a `unit`."""
+    found = re.findall(rf"\n[ \t]*{keyword}[ \t]([^\n]*)", text)
+    width = max(len(found[0].partition("#")[0].split()), 3) if found else 3
+    return parse_rows(found, Layout(range(width), width), 1, unit)
 
 
 def expect_end(lines: Lines, count: int) -> None:
@@ -130,6 +147,14 @@ def to_number(cell: str, decimal_comma: bool = False) -> float | None:
         return None
 
 
+def to_numbers(words: Sequence[str], size: int, where: str) -> Floats:
+    """The `size` numbers of a header's line."""
+    numbers = [to_number(word) for word in words]
+    if len(numbers) != size or None in numbers:
+        raise InputError(f"{where}: expected {size} numbers, found {quoted(' '.join(words))}")
+    return np.array(numbers)
+
+
 def to_count(word: str, what: str) -> int:
     """A header's whole number of `what`."""
     if not word.isdecimal() or len(word) > QUOTED_CHARACTERS:
@@ -145,22 +170,24 @@ def quoted(text: str) -> str:
 def _parse_in_bulk(block: Sequence[str], layout: Layout) -> Floats:
     if layout.decimal_comma:
         text = "".join(block)
-        if "." in text:
-            raise ValueError("a point among decimal commas may group thousands")
+        if "." in text or layout.separator == ",":
+            raise ValueError("only cell by cell can decimal commas be told from other marks")
         block = text.replace(",", ".").split("\n")
     # Unwanted cells are kept as one character each: they may hold anything, and still count toward the width.
     cells = layout.columns if layout.width is None else range(layout.width)
     dtype = [(str(index), "f8" if index in layout.columns else "U1") for index in cells]
     usecols = layout.columns if layout.width is None else None
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # A block may be all blank lines.
-        rows = np.loadtxt(block, dtype, delimiter=layout.separator, quotechar='"', usecols=usecols, ndmin=1)
+        rows = np.loadtxt(
+            block, dtype, comments=None, delimiter=layout.separator, quotechar='"', usecols=usecols, ndmin=1
+        )
     return stack([rows[str(index)] for index in layout.columns], np.float64)
 
 
 def _parse_line(line: str, layout: Layout, where: str) -> list[float]:
     cells = split_cells(line, layout.separator)
-    comment = next((i for i, cell in enumerate(cells) if cell[:1] == "#" and cell.lower() not in MISSING), None)
-    cells = cells[:comment]
+    if "#" in line:
+        cells = _without_comment(cells, layout)
     if not any(cells) or cells[0].startswith("//"):
         return []
     needed = max(layout.columns) + 1
@@ -169,12 +196,21 @@ def _parse_line(line: str, layout: Layout, where: str) -> list[float]:
     return [_parse_cell(cells[index], layout.decimal_comma, where) for index in layout.columns]
 
 
+def _without_comment(cells: list[str], layout: Layout) -> list[str]:
+    """A "#" starts a comment, except in a full row's label or missing value."""
+    for index, cell in enumerate(cells):
+        is_label = len(cells) == layout.width and index not in layout.columns
+        if cell.startswith("#") and not is_label and cell.lower() not in MISSING:
+            return cells[:index]
+    return cells
+
+
 def _parse_cell(cell: str, decimal_comma: bool, where: str) -> float:
     value = to_number(cell, decimal_comma)
     if value is not None:
         return value
     if cell.lower() in MISSING:
         return np.nan
-    has_marks = to_number(cell.replace(",", "").replace(".", "")) is not None
+    has_marks = to_number(re.sub(r"[.,'\s]", "", cell)) is not None
     advice = "; use a decimal point throughout, and no thousands separator" if has_marks else ""
     raise InputError(f"{where}: {quoted(cell)} is not a number{advice}")

@@ -1,0 +1,54 @@
+"""Wavefront OBJ: its vertices in, a mesh out."""
+
+import re
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from surfrbf.arrays import Singles
+from surfrbf.errors import InputError
+from surfrbf.geometry import Cloud, Mesh
+from surfrbf.io.columns import BYTE_MAX, color_bytes, known_normals
+from surfrbf.io.precision import shortest_vertices
+from surfrbf.io.text import keyword_rows, read_text
+from surfrbf.io.text_output import write_rows
+
+# Decimals that tell all 256 levels of a color apart.
+COLOR_DECIMALS = 4
+# A face's corner is "vertex/texture/normal". This finds one whose normal has another index than its vertex.
+_UNPAIRED_CORNER = re.compile(r"[ \t](-?\d+)/-?\d*/(?!\1\s)")
+
+
+def read(path: Path) -> Cloud:
+    """The `v` lines with their colors, and the `vn` lines if there is one for each, in the same order."""
+    text = read_text(path)
+    rows = keyword_rows(text, "v", "vertex")
+    if not len(rows):
+        raise InputError("not an OBJ file with points: it has no 'v' lines")
+    return Cloud(
+        points=np.ascontiguousarray(rows[:, :3]),
+        normals=_paired_normals(text, len(rows)),
+        colors=color_bytes(rows[:, 3:6]) if rows.shape[1] >= 6 else None,
+    )
+
+
+def write(mesh: Mesh, stream: BinaryIO) -> None:
+    """Colors follow the coordinates as fractions, as MeshLab and Blender expect."""
+    tables: list[NDArray] = [shortest_vertices(mesh)]
+    if mesh.colors is not None:
+        tables.append(np.round(mesh.colors / BYTE_MAX, COLOR_DECIMALS))
+    write_rows(stream, "v" + " {} {} {}" * len(tables), tables)
+    if mesh.normals is None:
+        write_rows(stream, "f {} {} {}", [mesh.faces + 1])
+    else:
+        write_rows(stream, "vn {} {} {}", [mesh.normals])
+        write_rows(stream, "f {}//{} {}//{} {}//{}", [np.repeat(mesh.faces + 1, 2, axis=1)])
+
+
+def _paired_normals(text: str, count: int) -> Singles | None:
+    normals = keyword_rows(text, "vn", "normal")
+    if len(normals) != count or _UNPAIRED_CORNER.search(text):
+        return None
+    return known_normals(normals[:, :3])
