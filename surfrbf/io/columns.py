@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 from surfrbf.arrays import Bytes
 from surfrbf.errors import InputError
 from surfrbf.geometry import Cloud
+from surfrbf.io.records import ROWS_IN_CACHE
 
 # Spellings after `plain_name`. The first triple that a file has in full is the one read.
 POINT_NAMES = (
@@ -71,8 +72,10 @@ def cloud_from_columns(names: Sequence[str], columns: Mapping[int, NDArray]) -> 
 def stack(columns: Sequence[NDArray], dtype: DTypeLike) -> NDArray:
     """(n,) columns as one C-contiguous (n, k) array, converted in the same pass."""
     table = np.empty((len(columns[0]), len(columns)), dtype)
-    for index, column in enumerate(columns):
-        table[:, index] = column
+    for start in range(0, len(table), ROWS_IN_CACHE):
+        rows = slice(start, start + ROWS_IN_CACHE)
+        for index, column in enumerate(columns):
+            table[rows, index] = column[rows]
     return table
 
 

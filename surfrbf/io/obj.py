@@ -19,6 +19,8 @@ from surfrbf.io.text_output import write_rows
 COLOR_DECIMALS = 4
 # A face's corner is "vertex/texture/normal". This finds one whose normal has another index than its vertex.
 _UNPAIRED_CORNER = re.compile(r"[ \t](-?\d+)/-?\d*/(?!\1\s)")
+# The last twenty thousand faces show how a file numbers its normals; all of them would double the time to read it.
+_CHECKED_CHARACTERS = 1 << 20
 
 
 def read(path: Path) -> Cloud:
@@ -49,6 +51,6 @@ def write(mesh: Mesh, stream: BinaryIO) -> None:
 
 def _paired_normals(text: str, count: int) -> Singles | None:
     normals = keyword_rows(text, "vn", "normal")
-    if len(normals) != count or _UNPAIRED_CORNER.search(text):
+    if len(normals) != count or _UNPAIRED_CORNER.search(text, max(len(text) - _CHECKED_CHARACTERS, 0)):
         return None
     return known_normals(normals[:, :3])

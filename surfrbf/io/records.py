@@ -12,8 +12,8 @@ from surfrbf.errors import InputError
 
 # Bytes: far more than any real header, and few enough that a file without one is refused at once.
 LONGEST_HEADER = 1 << 20
-# Rows packed at a time: few enough to stay in the processor's cache between packing and writing.
-ROWS_PER_WRITE = 16384
+# Rows packed or unpacked at a time: few enough to stay in the processor's cache from one column to the next.
+ROWS_IN_CACHE = 16384
 
 
 def map_file(path: Path) -> mmap.mmap:
@@ -39,11 +39,11 @@ def write_records(stream: BinaryIO, fields: Sequence[tuple[NDArray, str]]) -> No
     """Write row after row of several (n, k) arrays side by side, each converted to its type, with no padding."""
     # Each row of a field is copied as one opaque item, which is several times faster than k numbers.
     opaque = [np.dtype((np.void, values.shape[1] * np.dtype(kind).itemsize)) for values, kind in fields]
-    buffer = np.empty(ROWS_PER_WRITE, [("", item) for item in opaque])
+    buffer = np.empty(ROWS_IN_CACHE, [("", item) for item in opaque])
     count = len(fields[0][0])
-    for start in range(0, count, ROWS_PER_WRITE):
+    for start in range(0, count, ROWS_IN_CACHE):
         records = buffer[: count - start]
         for index, (values, kind) in enumerate(fields):
-            rows = np.ascontiguousarray(values[start : start + ROWS_PER_WRITE], kind)
+            rows = np.ascontiguousarray(values[start : start + ROWS_IN_CACHE], kind)
             records[f"f{index}"] = rows.view(opaque[index])[:, 0]
         stream.write(records.data)

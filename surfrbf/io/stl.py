@@ -14,7 +14,7 @@ from surfrbf.errors import InputError
 from surfrbf.geometry import Cloud, Mesh
 from surfrbf.io.columns import stack
 from surfrbf.io.precision import fits_single
-from surfrbf.io.records import ROWS_PER_WRITE, map_file, view_records, write_records
+from surfrbf.io.records import ROWS_IN_CACHE, map_file, view_records, write_records
 from surfrbf.io.text import keyword_rows, read_text
 from surfrbf.io.text_output import ROWS_PER_FORMAT, write_rows
 
@@ -52,7 +52,7 @@ def write(mesh: Mesh, stream: BinaryIO) -> None:
     """Binary, unless that would round the coordinates noticeably: then text with every digit, and a warning."""
     if fits_single(mesh.vertices, mesh.faces, SHARE_OF_SIZE):
         stream.write(b"surfrbf".ljust(_TITLE_SIZE) + len(mesh.faces).to_bytes(4, "little"))
-        for normals, corners in _triangles(mesh, ROWS_PER_WRITE):
+        for normals, corners in _triangles(mesh, ROWS_IN_CACHE):
             write_records(stream, [(normals, "<f4"), (corners, "<f4"), (np.zeros((len(normals), 1)), "<u2")])
     else:
         logger.warning(TEXT_NOTE)

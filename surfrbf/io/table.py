@@ -40,7 +40,7 @@ def read(path: Path) -> Cloud:
         head = lines.peek(HEAD_LINES)
         start, separator = _find_first_row(head)
         preamble, sample = lines.take(start), [line for line in head[start:] if not _COMMENT.match(line)]
-        cells = split_cells(sample[0], separator)
+        cells = split_cells(sample[0].partition(" # ")[0], separator)
         names = _find_names(preamble, separator, cells)
         columns = useful_columns(names) if names else _leading_numbers(cells, start + 1)
         layout = Layout(columns, len(names or cells), separator)
