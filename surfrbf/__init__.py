@@ -1,1 +1,41 @@
 """Surfaces from point clouds, with radial basis functions."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from surfrbf.errors import InputError, OptionError, OutputError, SurfrbfError
+
+if TYPE_CHECKING:
+    from surfrbf.api import reconstruct
+    from surfrbf.geometry import Cloud, Mesh
+    from surfrbf.io import read_cloud, write_mesh
+    from surfrbf.io.open3d import mesh_to_open3d
+
+__all__ = [
+    "Cloud",
+    "InputError",
+    "Mesh",
+    "OptionError",
+    "OutputError",
+    "SurfrbfError",
+    "mesh_to_open3d",
+    "read_cloud",
+    "reconstruct",
+    "write_mesh",
+]
+
+# Imported on first use, so that the command line starts without NumPy and numba.
+_HOMES = {
+    "Cloud": "geometry",
+    "Mesh": "geometry",
+    "mesh_to_open3d": "io.open3d",
+    "read_cloud": "io",
+    "reconstruct": "api",
+    "write_mesh": "io",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'surfrbf' has no attribute {name!r}")
+    return getattr(import_module(f"surfrbf.{_HOMES[name]}"), name)

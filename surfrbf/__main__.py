@@ -1,0 +1,5 @@
+"""`python -m surfrbf`."""
+
+from surfrbf.cli.main import run
+
+run()

@@ -1,0 +1,32 @@
+"""The options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+FILE = click.Path(path_type=Path, readable=False)  # The readers and writers check it, and name the cause.
+
+
+def output_option(metavar: str, text: str) -> Callable:
+    return click.option("-o", "--output", type=FILE, required=True, metavar=metavar, help=text)
+
+
+def _classes(_: click.Context, __: click.Parameter, text: str | None) -> list[int] | None:
+    if text is None:
+        return None
+    words = [word.strip() for word in text.lower().replace("ground", "2").split(",")]
+    if not all(word.isdecimal() and int(word) < 256 for word in words):
+        raise click.BadParameter(f"expected LAS class numbers such as 2,6, or ground, not {text!r}")
+    return [int(word) for word in words]
+
+
+classes_option = click.option(
+    "--classes", metavar="LIST", callback=_classes, help="Keep only these LAS classes, such as 2,6 or ground."
+)
+resolution_option = click.option(
+    "--resolution", metavar="D", help="Side of the mesher's cells.  [default: follows the points' spacing]"
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the figures as one JSON object.")
+quiet_option = click.option("-q", "--quiet", is_flag=True, help="Print no progress and no summary.")
+threads_option = click.option("--threads", type=int, metavar="N", help="Threads to use.  [default: every core]")

@@ -1,0 +1,56 @@
+"""The `surfrbf` command: its subcommands, and how each kind of failure ends the process."""
+
+import os
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+from surfrbf.cli.info import info
+from surfrbf.cli.reconstruct import reconstruct
+from surfrbf.errors import InputError, OptionError, OutputError, SurfrbfError
+
+FAILED, BAD_USAGE, BAD_INPUT, BAD_OUTPUT = 1, 2, 3, 4
+_STATUSES = {OptionError: BAD_USAGE, InputError: BAD_INPUT, OutputError: BAD_OUTPUT}
+_SIGNALED = 128  # Plus the signal's number, as shells report it.
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="surfrbf")
+def main() -> None:
+    """Turn a scanner's point cloud into a mesh, with radial basis functions.
+
+    \b
+    Exit status: 0 done, 1 other failure, 2 bad options, 3 bad input, 4 output not written,
+    130 interrupted.
+    """
+
+
+for command in (reconstruct, info):
+    main.add_command(command)
+
+
+def run() -> NoReturn:
+    """Run the command line. Failures end in one line on standard error, and a status that says which kind."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads would spin on the cores that ours need.
+    # As an exception, so that half-written files are removed on the way out.
+    signal.signal(signal.SIGTERM, lambda number, _: _fail("terminated", _SIGNALED + number))
+    try:
+        sys.exit(main(standalone_mode=False, prog_name="surfrbf"))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(BAD_USAGE)
+    except click.ClickException as error:
+        _fail(error.format_message(), BAD_USAGE)
+    except click.Abort:
+        _fail("interrupted", _SIGNALED + signal.SIGINT)
+    except SurfrbfError as error:
+        _fail(str(error), _STATUSES.get(type(error), FAILED))
+    except MemoryError:
+        _fail("out of memory", FAILED)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    click.echo(f"surfrbf: {' '.join(message.splitlines())}", err=True)
+    sys.exit(status)

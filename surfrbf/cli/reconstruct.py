@@ -1,0 +1,88 @@
+"""`surfrbf reconstruct`."""
+
+import json
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from surfrbf.cli.common import (
+    FILE,
+    classes_option,
+    json_option,
+    output_option,
+    quiet_option,
+    resolution_option,
+    threads_option,
+)
+from surfrbf.cli.console import progress
+from surfrbf.errors import InputError
+from surfrbf.options import Options
+
+if TYPE_CHECKING:
+    from surfrbf.report import Report
+
+
+@click.command()
+@click.argument("scans", metavar="SCAN...", type=FILE, nargs=-1, required=True)
+@output_option("MESH", "The mesh to write: .ply, .obj, .stl, .off or .glb.")
+@click.option("--accuracy", metavar="D", help="How far a point may be from the surface.  [default: the noise]")
+@resolution_option
+@click.option(
+    "--smoothing", type=float, default=1.0, metavar="S", help="Times the automatic strength; 0 follows every point."
+)
+@click.option("--closed/--open", default=None, help="Force a solid, or a surface that ends with the data.")
+@click.option("--viewpoint", type=float, nargs=3, metavar="X Y Z", help="Where the scanner stood; a scene faces it.")
+@classes_option
+@json_option
+@threads_option
+@quiet_option
+def reconstruct(
+    scans: tuple[Path, ...],
+    output: Path,
+    classes: list[int] | None,
+    as_json: bool,
+    quiet: bool,
+    **settings: Any,  # noqa: ANN401
+) -> None:
+    """Turn point clouds into one mesh. No option is needed.
+
+    A length D is in the scan's units, or a share of its diagonal if it ends in %.
+
+    \b
+      surfrbf reconstruct scan.ply -o mesh.ply
+      surfrbf reconstruct tile*.laz --classes ground --resolution 0.5 -o terrain.ply
+    """
+    started = time.perf_counter()
+    options = Options(**settings)
+    from surfrbf.io import check_mesh_output, read_clouds, write_mesh
+
+    check_mesh_output(output, scans)
+    with progress(quiet):
+        cloud = read_clouds(scans, classes)
+        from surfrbf.pipeline import reconstruct_cloud
+
+        try:
+            result = reconstruct_cloud(cloud, options)
+        except InputError as error:
+            raise InputError(f"{', '.join(map(str, scans))}: {error}") from error
+        write_mesh(result, output)
+    seconds = time.perf_counter() - started
+    if not quiet:
+        click.echo(_summary(result.report, output, seconds), err=True)
+    if as_json:
+        click.echo(json.dumps(asdict(result.report) | {"seconds": round(seconds, 3)}))
+
+
+def _summary(report: "Report", output: Path, seconds: float) -> str:
+    counts = {"not finite": report.invalid, "duplicate": report.duplicates, "stray": report.strays}
+    dropped = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
+    shape = "closed object" if report.closed else "open scene"
+    size = f"area {report.area:.6g}" if report.volume is None else f"watertight, volume {report.volume:.6g}"
+    return (
+        f"{output}: {shape}, {report.triangles:,} triangles, {size}, in {seconds:.1f} s\n"
+        f"  points: {report.points_used:,} used" + (f"; dropped {dropped}" if dropped else "") + "\n"
+        f"  distance from the mesh: mean {report.mean_error:.3g}, 99.9% within {report.p999_error:.3g}"
+    )

@@ -1,0 +1,1 @@
+"""From raw points to oriented samples: cleaning, spacing, noise and normals."""

@@ -1,0 +1,81 @@
+"""Brings a raw cloud into the unit cube and into Morton order, without its unusable and repeated points."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from surfrbf.arrays import Floats, Ints
+from surfrbf.errors import InputError
+from surfrbf.space.frame import Frame, bounds, finite_rows
+from surfrbf.space.tree import morton_codes
+
+FEWEST_POINTS = 20  # One neighborhood, and a few to spare.
+MOST_POINTS = 1 << 30  # Indices are 32-bit.
+_ABSURD = 200.0  # A point this many sizes of the cloud away would leave the rest too few bits of the Morton code.
+_THINNEST = 1e-5  # A cloud narrower than this share of its length is a line, up to float32 rounding.
+_GLANCE = 20_000  # Points enough to judge the cloud's size and shape.
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    """`points` (n, 3) lie in the unit cube of `frame`; `source` (n,) is each one's row in the input."""
+
+    points: Floats
+    source: Ints
+    frame: Frame
+    invalid: int
+    duplicates: int
+
+
+def clean(raw: Floats) -> Cleaned:
+    """Points closer than a two-millionth of the cloud's size may count as one."""
+    if len(raw) > MOST_POINTS:
+        raise InputError(f"{len(raw):,} points are more than the limit of {MOST_POINTS:,}")
+    source, points = finite_rows(raw)
+    invalid = len(raw) - len(points)
+    require_enough(len(points), "finite")
+    low, high = bounds(points)
+    near_low, near_high = _plausible_box(points)
+    if (low < near_low).any() or (high > near_high).any():
+        near = ((points >= near_low) & (points <= near_high)).all(axis=1)
+        source, points = source[near], points[near]
+        low, high = bounds(points)
+    if (low == high).all():
+        require_enough(1, "distinct")
+    frame = Frame.around(low, high)
+    unit = frame.to_unit(points)
+    order = _distinct_in_order(morton_codes(unit))
+    require_enough(len(order), "distinct")
+    unit = unit.take(order, axis=0)
+    _require_breadth(unit)
+    return Cleaned(unit, source[order], frame, invalid, len(points) - len(order))
+
+
+def require_enough(count: int, kind: str) -> None:
+    if count < FEWEST_POINTS:
+        raise InputError(f"too few points: a surface needs {FEWEST_POINTS}, and the number of {kind} ones is {count}")
+
+
+def _plausible_box(points: Floats) -> tuple[Floats, Floats]:
+    """The box outside which a point is a placeholder, such as (0, 0, 0) in a survey, or a wild reading."""
+    ranked = np.sort(points[:: 1 + len(points) // _GLANCE], axis=0)
+    tail = 1 + len(ranked) // 100
+    low, high = ranked[tail], ranked[-1 - tail]
+    margin = _ABSURD * (high - low).max() or np.inf
+    return low - margin, high + margin
+
+
+def _distinct_in_order(codes: Ints) -> Ints:
+    """The first row with each code, by rising code."""
+    order = np.argsort(codes)
+    ranked = codes[order]
+    repeated = ranked[1:] == ranked[:-1]
+    return np.minimum.reduceat(order, np.flatnonzero(np.r_[True, ~repeated])) if repeated.any() else order
+
+
+def _require_breadth(points: Floats) -> None:
+    some = points[:: 1 + len(points) // _GLANCE]
+    some = some - some.mean(axis=0)
+    _, second, first = np.linalg.eigvalsh(np.einsum("ni,nj->ij", some, some))
+    if second <= _THINNEST**2 * first:
+        raise InputError("all points are collinear: they lie on one line, which spans no surface")

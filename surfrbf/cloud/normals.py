@@ -1,0 +1,98 @@
+"""Decides each sample's normal from the given ones and the fitted planes, and makes neighbors agree."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from surfrbf.arrays import Flags, Floats, Indices, Singles
+from surfrbf.cloud.orient import RANKS, agree, edge_votes, flatness
+from surfrbf.cloud.survey import Survey
+from surfrbf.compute.jit import kernel
+from surfrbf.compute.threads import spread
+
+_PLAUSIBLE = 0.8  # Given normals whose typical cosine with the fitted planes is lower are not normals at all.
+_FLAT = 0.95  # On a neighborhood this flat, the plane overrules a given normal that is over 60° off.
+_CONFLICT = -0.7  # A vote this low means two normals on one sheet point to opposite sides.
+_RARE = 1e-4  # Knife edges cause this share of conflicts among correct normals.
+_COMMON = 0.1  # With this share of conflicts, the given sides are arbitrary.
+_TRUST = 0.2  # Otherwise each edge gets this extra vote for the sides as given, which carries thin walls.
+_DOUBTED, _BACKED = 0.35, 0.85  # The mean votes around an estimated normal for no confidence in it, and for full.
+
+
+@dataclass(frozen=True)
+class Normals:
+    """Unit `vectors` (n, 3) that agree within each of the connected `pieces` (n,).
+
+    confidence : (n,) in each, from 0 to 1.
+    sided : whether the input says which side is outside. The vectors then follow its majority in each piece.
+    """
+
+    vectors: Singles
+    pieces: Indices
+    confidence: Singles
+    sided: bool
+
+
+def usable_normals(cloud: Survey, planes: Singles, given: Singles | None) -> tuple[Singles, Flags]:
+    """Unit normals, given ones where they are believable and `planes` elsewhere, and which are the given ones."""
+    if given is None:
+        return planes, np.zeros(len(planes), bool)
+    with np.errstate(all="ignore"):
+        unit = given / np.sqrt(np.einsum("nc,nc->n", given, given))[:, None]
+        cosines = np.abs(np.einsum("nc,nc->n", unit, planes))
+    present, flat = np.isfinite(cosines) & unit.any(axis=1), flatness(cloud)
+    telling = present & (flat >= np.median(flat[::7]))
+    if not telling.any() or np.quantile(cosines[telling][::7], 0.25) < _PLAUSIBLE:
+        return planes, np.zeros(len(planes), bool)
+    believed = present & ((cosines > 0.5) | (flat < _FLAT))
+    unit[~believed] = planes[~believed]
+    return unit, believed
+
+
+def consistent_normals(cloud: Survey, vectors: Singles, believed: Flags, noise: Singles) -> Normals:
+    votes = edge_votes(cloud, vectors, noise)
+    if believed.all():
+        conflicts = np.count_nonzero(votes < _CONFLICT) / votes.size
+        if conflicts < _RARE:
+            return Normals(vectors, np.zeros(len(vectors), np.int32), believed.astype(np.float32), sided=True)
+    others = cloud.neighbors[:, RANKS]
+    among_given = believed[:, None] & believed[others]
+    sided = np.count_nonzero(votes[among_given] < _CONFLICT) < _COMMON * np.count_nonzero(among_given)
+    weight = np.where(believed, np.float32(1), flatness(cloud))
+    weighted = votes * weight[:, None] * weight[others]
+    if sided:
+        weighted += np.float32(_TRUST) * among_given
+    signs, pieces = agree(cloud, weighted)
+    if sided:
+        signs *= np.where(np.bincount(pieces, signs * believed) < 0, np.float32(-1), np.float32(1))[pieces]
+    vectors = vectors * signs[:, None]
+    confidence = confidence_in(cloud, vectors, noise)
+    confidence[believed & sided & (signs > 0)] = 1
+    return Normals(vectors, pieces, confidence, bool(sided))
+
+
+def confidence_in(cloud: Survey, vectors: Singles, noise: Singles) -> Singles:
+    """From 0 to 1, by how well a normal agrees with its neighbors, and they with theirs."""
+    backing = np.einsum("nk->n", edge_votes(cloud, vectors, noise)) / len(RANKS)
+    backing = np.minimum(backing, np.einsum("nk->n", backing[cloud.neighbors[:, RANKS]]) / len(RANKS))
+    return np.clip((backing - _DOUBTED) / (_BACKED - _DOUBTED), 0, 1)
+
+
+def steps_to_nearest(cloud: Survey, normals: Singles) -> Singles:
+    """How far each point's nearest neighbor is off the arc that the two normals span: noise, and hardly any shape."""
+    steps = np.empty(len(normals), np.float32)
+    spread(_steps, len(steps), 1 << 15, cloud.tree.points, cloud.neighbors, normals, steps)
+    return steps
+
+
+@kernel
+def _steps(start: int, stop: int, points: Floats, neighbors: Indices, normals: Singles, steps: Singles) -> None:
+    for point in range(start, stop):
+        other = neighbors[point, 1]
+        cosine = rise = other_rise = 0.0
+        for axis in range(3):
+            gap = points[other, axis] - points[point, axis]
+            cosine += normals[point, axis] * normals[other, axis]
+            rise += normals[point, axis] * gap
+            other_rise += normals[other, axis] * gap
+        steps[point] = 0.5 * abs(rise + other_rise if cosine >= 0 else rise - other_rise)

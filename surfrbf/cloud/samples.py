@@ -1,0 +1,61 @@
+"""The samples: the points that carry a normal, an area and a noise level. Every default follows from them."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from surfrbf.arrays import Ints, Singles
+from surfrbf.cloud.normals import consistent_normals, steps_to_nearest, usable_normals
+from surfrbf.cloud.patches import LIFT, ROUGHNESS, fit_patches
+from surfrbf.cloud.scale import FEW_NEIGHBORS, choose_strides
+from surfrbf.cloud.sides import Hints, choose_sides
+from surfrbf.cloud.survey import NEIGHBORS, Survey, regional
+from surfrbf.space.winding import Dipoles
+
+_STEP_TO_NOISE = 1 / (0.6745 * np.sqrt(2))  # From the median difference of two normal errors to their deviation.
+
+
+class Samples(NamedTuple):
+    """All points, or one in `strides` where the cloud is denser than its noise or its scan lines can resolve.
+
+    dipoles : the samples' positions, indexed.
+    normals : (m, 3) unit vectors to the outside.
+    confidence : (m,) in the normal, from 0 to 1.
+    spacings : (m,) the side of the square that a sample stands for.
+    noise : (m,) the standard deviation of the points about the surface.
+    strides : (m,) how many points a sample stands for.
+    lifts : (m,) the height above the neighbors' plane.
+    roughness : (m,) the noise together with the detail that is finer than a neighborhood.
+    """
+
+    dipoles: Dipoles
+    normals: Singles
+    confidence: Singles
+    spacings: Singles
+    noise: Singles
+    strides: Ints
+    lifts: Singles
+    roughness: Singles
+
+
+def take_samples(cloud: Survey, given: Singles | None, hints: Hints) -> tuple[Samples, bool]:
+    """The samples of a cloud with the normals `given` (n, 3), and whether it is a closed object."""
+    strides, thin = choose_strides(cloud)
+    kept = np.arange(len(strides)) & (strides - 1) == 0
+    if np.count_nonzero(kept) < NEIGHBORS:
+        kept[:] = True
+    cloud, strides, thin = cloud.keeping(kept), strides[kept], np.flatnonzero(thin[kept])
+    planes, shapes = cloud.patches
+    if thin.size:
+        planes[thin], shapes[:, thin] = fit_patches(cloud.tree.points, cloud.neighbors, FEW_NEIGHBORS, thin)
+    vectors, believed = usable_normals(cloud, planes, None if given is None else given.compress(kept, axis=0))
+    roughness = regional(shapes[ROUGHNESS])
+    noise = np.minimum(roughness, np.float32(_STEP_TO_NOISE) * regional(steps_to_nearest(cloud, vectors)))
+    normals = consistent_normals(cloud, vectors, believed, noise)
+    hints = hints if hints.eyes is None else replace(hints, eyes=hints.eyes.compress(kept, axis=0))
+    normals, dipoles, closed = choose_sides(cloud, normals, hints, noise)
+    lifts = shapes[LIFT] * np.einsum("nc,nc->n", planes, normals.vectors)
+    return Samples(
+        dipoles, normals.vectors, normals.confidence, np.sqrt(cloud.areas), noise, strides, lifts, roughness
+    ), closed

@@ -1,0 +1,44 @@
+"""Finds, region by region, the scale at which the cloud looks like a sheet.
+
+Sixteen neighbors form a ball where noise exceeds the spacing, and a line on a scan line or a contour. There the cloud
+is thinned, to a quarter each time, until they form a sheet. The points that remain are the samples.
+"""
+
+import numpy as np
+
+from surfrbf.arrays import Flags, Ints, Singles
+from surfrbf.cloud.patches import BREADTH, LENGTH, ROUGHNESS, Patches, fit_patches
+from surfrbf.cloud.survey import NEIGHBORS, RUN, Survey, regional, survey
+
+FEW_NEIGHBORS = 9  # On a wall so thin that NEIGHBORS reach its other side, these mostly do not.
+_SHEET = 0.3  # The defect up to which a neighborhood is a sheet: noise of a quarter spacing, or an aspect of 5.
+_ELONGATION = 0.06  # The defect for each unit of aspect.
+_GAIN = 0.8  # Thinning loses detail, so each round of it must cut the defect to this share.
+_MOST_STRIDE = 256
+_FEWEST_SAMPLES = 8 * NEIGHBORS  # With fewer, a neighborhood spans too much of the whole to say anything.
+
+
+def choose_strides(cloud: Survey) -> tuple[Ints, Flags]:
+    """For each point: one in how many to keep as a sample, a power of four, and whether it is on a thin wall."""
+    count = len(cloud.radii)
+    strides = np.ones(count, np.int64)
+    best = _defects(cloud.patches, RUN)
+    thin = best > _SHEET / 2
+    if (rows := np.flatnonzero(thin)).size:
+        close = _defects(fit_patches(cloud.tree.points, cloud.neighbors, FEW_NEIGHBORS, rows), RUN)
+        thin[rows] = close < np.minimum(_SHEET, 0.6 * best[rows])
+    stride, handicap = 4, 1 / _GAIN
+    unsettled = (best > _SHEET) & ~thin
+    while unsettled.any() and stride <= _MOST_STRIDE and count >= stride * _FEWEST_SAMPLES:
+        thinned = survey(cloud.tree.points[::stride].copy())
+        defects = np.repeat(_defects(thinned.patches, max(RUN // stride, 2 * NEIGHBORS)), stride)[:count]
+        better = unsettled & (defects * handicap < best)
+        strides[better], best[better] = stride, defects[better] * handicap
+        unsettled &= ~(better & (defects <= _SHEET))
+        stride, handicap = 4 * stride, handicap / _GAIN
+    return strides, thin
+
+
+def _defects(patches: Patches, run: int) -> Singles:
+    shapes = patches.shapes
+    return regional((shapes[ROUGHNESS] + np.float32(_ELONGATION) * shapes[LENGTH]) / shapes[BREADTH], run)

@@ -1,0 +1,97 @@
+"""Decides whether the scan is a closed object or an open scene, and which side of it is the outside."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from surfrbf.arrays import Floats, Singles
+from surfrbf.cloud.normals import Normals, confidence_in
+from surfrbf.cloud.scanner import find_scanner
+from surfrbf.cloud.solid import LOPSIDED, leak, piece_sums, turn_outward
+from surfrbf.cloud.survey import Survey
+from surfrbf.space.winding import Dipoles, make_dipoles, winding_numbers
+
+_UP = np.array([0.0, 0.0, 1.0])
+_LEAK = 0.045  # The winding number just outside a solid is 0; it falls to about -0.05 when a tenth is missing.
+_DECIDED = 0.1  # A piece whose mean cosine with the way to the eye is smaller is seen from all sides, or edge on.
+_GRAZING = 0.15  # A single normal with a smaller cosine may point either way.
+_ONE_VIEW = 0.75  # If this share of the points faces the eye, the rest were turned by a misleading contact.
+_LEVEL = 0.25  # The sine up to which a normal counts as level or plumb.
+_BUILT = 0.7  # In a room, this share of the area is floor, ceiling or wall,
+_FLOORED = 0.1  # and at least this share is floor, or floor and ceiling.
+
+
+@dataclass(frozen=True)
+class Hints:
+    """closed : forces the decision.
+    eyes : (m, 3) the scanner's position for each sample, NaN where unknown.
+    exact_eyes : whether the file gave those, so that each point was surely seen from its own.
+    """
+
+    closed: bool | None
+    eyes: Floats | None
+    exact_eyes: bool
+
+
+def choose_sides(cloud: Survey, normals: Normals, hints: Hints, noise: Singles) -> tuple[Normals, Dipoles, bool]:
+    """The normals turned outside, the cloud's dipoles, and whether it is closed."""
+    outward = replace(normals, vectors=turn_outward(cloud, normals))
+    dipoles = make_dipoles(cloud.tree, outward.vectors, cloud.areas)
+    if hints.closed:
+        return outward, dipoles, True
+    encloses = leak(cloud, outward.vectors, dipoles) < _LEAK
+    eyes = hints.eyes
+    if eyes is None and (not encloses or _is_built(cloud, outward.vectors)):
+        scanner = find_scanner(cloud.tree.points, outward.vectors, cloud.areas)
+        eyes = None if scanner is None else np.broadcast_to(scanner, cloud.tree.points.shape)
+    if encloses and not _seen_from_inside(eyes, dipoles):
+        return outward, dipoles, hints.closed is None
+    if not normals.sided or hints.eyes is not None:
+        normals = _turn_scene(cloud, outward, eyes, hints.exact_eyes, noise)
+    return normals, make_dipoles(cloud.tree, normals.vectors, cloud.areas), False
+
+
+def _seen_from_inside(eyes: Floats | None, dipoles: Dipoles) -> bool:
+    some = np.empty((0, 3)) if eyes is None else eyes[:: 1 + len(eyes) // 64]
+    some = some[np.isfinite(some).all(axis=1)]
+    return bool(len(some)) and bool(np.median(winding_numbers(dipoles, some)) > 0.5)
+
+
+def _is_built(cloud: Survey, vectors: Singles) -> bool:
+    """Whether the surface is mostly floors and walls, with z up."""
+    some = slice(None, None, 1 + len(vectors) // 20_000)
+    rises, areas = np.abs(vectors[some, 2]), cloud.areas[some]
+    floors, walls = areas[rises > np.sqrt(1 - _LEVEL**2)].sum(), areas[rises < _LEVEL].sum()
+    return bool(floors + walls > _BUILT * areas.sum() and floors > _FLOORED * areas.sum())
+
+
+def _turn_scene(cloud: Survey, normals: Normals, eyes: Floats | None, exact: bool, noise: Singles) -> Normals:
+    """Turn each piece toward the eye; and each point too, if the scene was seen from one place."""
+    ways = _likely_ways(cloud, normals)
+    if eyes is not None:
+        rays = eyes - cloud.tree.points
+        ways = np.where(np.isnan(rays), ways, rays / np.sqrt(np.einsum("nc,nc->n", rays, rays) + 1e-30)[:, None])
+    cosines = np.einsum("nc,nc->n", normals.vectors, ways)
+    facing = np.bincount(normals.pieces, cosines) / np.bincount(normals.pieces)
+    signs = np.where(facing < -_DECIDED, np.float32(-1), np.float32(1))[normals.pieces]
+    cosines *= signs
+    if eyes is None or normals.sided or not (exact or np.mean(cosines > 0) > _ONE_VIEW):
+        return replace(normals, vectors=normals.vectors * signs[:, None])
+    signs[(cosines < -_GRAZING) & ~np.isnan(eyes[:, 0])] *= -1
+    vectors = normals.vectors * signs[:, None]
+    return replace(normals, vectors=vectors, confidence=confidence_in(cloud, vectors, noise))
+
+
+def _likely_ways(cloud: Survey, normals: Normals) -> Floats:
+    """(m, 3) the way to an unknown scanner: above terrain, within a room, before a wall; zero around an object."""
+    points, areas, pieces = cloud.tree.points, cloud.areas, normals.pieces
+    sizes = np.bincount(pieces, areas)
+    main = sizes.argmax()
+    flux = piece_sums(pieces, areas, normals.vectors)[main] / sizes[main]
+    lopsided, plumb = np.linalg.norm(flux) > LOPSIDED, abs(flux[2]) > 0.5 * np.linalg.norm(flux)
+    if lopsided and plumb:
+        return np.broadcast_to(_UP, points.shape)
+    if _is_built(cloud, normals.vectors) and not (plumb and flux[2] > _DECIDED):  # A box on its open base is an object.
+        rays = np.average(points, axis=0, weights=areas) - points
+        return rays / np.sqrt(np.einsum("nc,nc->n", rays, rays) + 1e-30)[:, None]
+    return np.broadcast_to(flux / np.linalg.norm(flux) if lopsided else np.zeros(3), points.shape)

@@ -1,0 +1,59 @@
+"""A cloud together with each point's neighbors and the shape they form."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from surfrbf.arrays import Flags, Floats, Indices, Singles
+from surfrbf.cloud.patches import Patches, fit_patches
+from surfrbf.space.neighbors import nearest
+from surfrbf.space.tree import PointTree, build_tree
+
+NEIGHBORS = 16  # The point included: enough for a steady quadric, few enough to stay on one side of a thin wall.
+RUN = 128  # Points in Morton order lie close together, so a run of them is a region to take statistics over.
+
+
+@dataclass(frozen=True)
+class Survey:
+    """`neighbors` (n, NEIGHBORS) starts with the point itself; `radii` (n,) is the distance to the last one."""
+
+    tree: PointTree
+    neighbors: Indices
+    radii: Singles
+    patches: Patches
+
+    @property
+    def areas(self) -> Singles:
+        """The share of the surface that each point stands for."""
+        return self.radii**2 * np.float32(np.pi / (NEIGHBORS - 1))
+
+    def keeping(self, kept: Flags) -> "Survey":
+        """The survey of some of the points. Only those that lose a neighbor are measured again."""
+        if kept.all():
+            return self
+        rows = np.flatnonzero(kept)
+        points = self.tree.points.take(rows, axis=0)
+        if 2 * len(rows) <= len(kept):
+            return survey(points)
+        tree = build_tree(points)
+        neighbors = np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, -1)[self.neighbors.take(rows, axis=0)]
+        radii = self.radii[rows]
+        normals, shapes = self.patches.normals.take(rows, axis=0), self.patches.shapes.take(rows, axis=1)
+        stale = np.unique(np.flatnonzero(neighbors < 0) // NEIGHBORS)
+        neighbors[stale], radii[stale] = nearest(tree, points[stale], NEIGHBORS)
+        normals[stale], shapes[:, stale] = fit_patches(points, neighbors, NEIGHBORS, stale)
+        return Survey(tree, neighbors, radii, Patches(normals, shapes))
+
+
+def survey(points: Floats) -> Survey:
+    """Survey at least NEIGHBORS distinct points in Morton order."""
+    tree = build_tree(points)
+    neighbors, radii = nearest(tree, points, NEIGHBORS)
+    return Survey(tree, neighbors, radii, fit_patches(points, neighbors, NEIGHBORS))
+
+
+def regional(values: Singles, run: int = RUN) -> Singles:
+    """Each value replaced by the median of its run. The last run overlaps the one before, to be full too."""
+    run = min(run, len(values))
+    runs = np.concatenate([values[: len(values) // run * run], values[-run:]]).reshape(-1, run)
+    return np.repeat(np.sort(runs, axis=1)[:, run // 2], run)[: len(values)]

@@ -1,0 +1,1 @@
+"""How kernels are compiled, vectorized and spread over threads."""

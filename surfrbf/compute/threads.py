@@ -1,0 +1,44 @@
+"""Spreads a range of independent items over threads.
+
+The pieces do not depend on the number of threads, and results come back in order, so neither does the outcome.
+"""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+_pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
+
+
+@contextmanager
+def using_threads(count: int | None = None) -> Iterator[ThreadPoolExecutor]:
+    """Run the enclosed work on `count` threads. The default is the enclosing choice, or else every usable core."""
+    if count is None and (enclosing := _pool.get()):
+        yield enclosing
+        return
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    pool = ThreadPoolExecutor(count or cores)
+    token = _pool.set(pool)
+    try:
+        yield pool
+    finally:
+        _pool.reset(token)
+        pool.shutdown(cancel_futures=True)
+
+
+def in_pieces(work: Callable[[int, int], Result], count: int, piece: int) -> list[Result]:
+    """Call `work(start, stop)` on consecutive pieces of range(count)."""
+    if count <= piece:
+        return [work(0, count)]
+    with using_threads() as pool:
+        return list(pool.map(lambda start: work(start, min(start + piece, count)), range(0, count, piece)))
+
+
+def spread(function: Callable[..., Result], count: int, piece: int, *arguments: object) -> list[Result]:
+    """Call the kernel `function(start, stop, *arguments)` on consecutive pieces of range(count)."""
+    return in_pieces(lambda start, stop: function(start, stop, *arguments), count, piece)

@@ -1,0 +1,1 @@
+"""From the implicit function to triangles."""

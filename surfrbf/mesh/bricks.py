@@ -1,0 +1,190 @@
+"""Samples the field in bricks of cells, following the surface from the data into the bricks that it reaches.
+
+Values stand at the cells' middles, so each is computed once. The cubes that get contoured join eight neighboring
+middles; where bricks of two sizes meet, some of the eight coincide, and the surface has no cracks (Wald 2020).
+"""
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+
+from surfrbf.arrays import Flags, Indices, Ints, Singles
+from surfrbf.compute.jit import inline, kernel, step
+from surfrbf.compute.lanes import WIDTH, aligned, bits, load, lowest_bit, store
+from surfrbf.compute.threads import in_pieces
+from surfrbf.mesh.sizing import BRICK
+from surfrbf.rbf.field import VALUE, Field, blend, workspace
+from surfrbf.space.octree import Octree
+from surfrbf.space.vectors import triple
+
+CELLS = BRICK**3
+PADDED = BRICK + 2
+# The 27 directions from a brick, itself included, are numbered x + 3y + 9z from 0 to 2 along each axis.
+_SIDE = [0, *[1] * BRICK, 2]
+DIRECTION = np.array([_SIDE[x] + 3 * _SIDE[y] + 9 * _SIDE[z] for z, y, x in itertools.product(range(PADDED), repeat=3)])
+DIRECTION = DIRECTION.reshape(PADDED, PADDED, PADDED)
+# For each cube of a padded brick, a bit for each direction that its corners lie in.
+TOUCHED = np.bitwise_or.reduce(np.lib.stride_tricks.sliding_window_view(1 << DIRECTION, (2, 2, 2)), axis=(3, 4, 5))
+_MIDDLES = np.ascontiguousarray((np.indices((BRICK,) * 3)[::-1].reshape(3, -1) + 0.5) * (2 / BRICK) - 1, np.float32)
+
+
+class Bricks(NamedTuple):
+    """The sampled leaves of an octree.
+
+    slots : (nodes,) each node's row in the other arrays, or -1.
+    nodes : (b,) each row's node.
+    around : (b, 27) the neighbor in each direction: a leaf as large or larger, a split node as large, or -1.
+    values : (b, CELLS) the field at the cells' middles, x fastest.
+    """
+
+    octree: Octree
+    slots: Indices
+    nodes: Ints
+    around: Indices
+    values: Singles
+
+
+class Padded(NamedTuple):
+    """One brick with a layer of its neighbors' cells: values (NaN if unknown or finer), and each cell's number."""
+
+    values: Singles
+    numbers: Ints
+
+
+def make_padded() -> Padded:
+    return Padded(aligned(PADDED, PADDED, WIDTH), np.zeros((PADDED, PADDED, WIDTH), np.int64))
+
+
+def follow_surface(field: Field, octree: Octree, seeds: Ints) -> Bricks:
+    """Sample the leaves `seeds`, and every other leaf that the surface in them leads to."""
+    most = np.count_nonzero(octree.children < 0)  # Rows that are never written take no memory.
+    slots = np.full(len(octree.children), -1, np.int32)
+    nodes, around, values = (
+        np.empty(most, np.int64),
+        np.empty((most, 27), np.int32),
+        np.empty((most, CELLS), np.float32),
+    )
+    count, fresh = 0, seeds
+    while fresh.size:
+        first, count = count, count + len(fresh)
+        nodes[first:count], slots[fresh] = fresh, np.arange(first, count)
+        bricks = Bricks(octree, slots, nodes[:count], around[:count], values[:count])
+        fresh = _extend(field, bricks, first)
+    return bricks
+
+
+def _extend(field: Field, bricks: Bricks, first: int) -> Ints:
+    """Sample the rows from `first` on, and return the leaves that the surface now runs into."""
+    count = len(bricks.nodes)
+    in_pieces(lambda a, b: _sample(first + a, first + b, field, bricks, *workspace(CELLS)), count - first, 128)
+    is_fresh = np.append(bricks.slots >= first, False)
+    changed = np.flatnonzero(is_fresh[bricks.around].any(axis=1))
+    wanted = np.zeros(len(bricks.slots), bool)
+    in_pieces(lambda a, b: _request(changed[a:b], bricks, make_padded(), wanted), len(changed), 512)
+    return np.flatnonzero(wanted & (bricks.slots < 0))
+
+
+@inline
+def _neighbor(octree: Octree, node: int, direction: int) -> int:
+    level = octree.cells[node, 3]
+    x, y = octree.cells[node, 0] + direction % 3 - 1, octree.cells[node, 1] + direction // 3 % 3 - 1
+    z = octree.cells[node, 2] + direction // 9 - 1
+    if (x | y | z) >> level:
+        return -1
+    found = 0
+    while level and octree.children[found] >= 0:
+        level -= 1
+        found = octree.children[found] + (x >> level & 1) + 2 * (y >> level & 1) + 4 * (z >> level & 1)
+    return found
+
+
+@kernel
+def _sample(start: int, stop: int, field: Field, bricks: Bricks, work: Singles, stack: Indices) -> None:
+    for slot in range(start, stop):
+        node = bricks.nodes[slot]
+        half = bricks.octree.cubes[node, 3]
+        for at in range(0, 3 * CELLS, WIDTH):
+            store(work, at, load(_MIDDLES, at) * half)
+        blend(field, triple(bricks.octree.cubes, node), work, stack, np.bool_(False))
+        for at in range(0, CELLS, WIDTH):
+            store(bricks.values, slot * CELLS + at, load(work, VALUE * CELLS + at))
+        for direction in range(27):
+            bricks.around[slot, direction] = _neighbor(bricks.octree, node, direction)
+        _close_at_root(bricks, slot)
+
+
+@inline
+def _close_at_root(bricks: Bricks, slot: int) -> None:
+    """Make the root's outermost cells count as outside, so that every surface closes."""
+    for axis in range(3):
+        for side in range(2):
+            if bricks.around[slot, 13 + (2 * side - 1) * 3**axis] < 0:
+                for cell in range(CELLS):
+                    if cell // BRICK**axis % BRICK == side * (BRICK - 1):
+                        bricks.values[slot, cell] = abs(bricks.values[slot, cell])
+
+
+@inline
+def _span(side: int) -> tuple[int, int]:
+    return (0, 1, PADDED - 1)[side], (1, PADDED - 1, PADDED)[side]
+
+
+@step
+def pad(bricks: Bricks, slot: int, padded: Padded) -> int:
+    """Fill `padded` for one brick. Returns a bit for each direction in which the values are missing."""
+    cells, node, missing = bricks.octree.cells, bricks.nodes[slot], 0
+    for direction in range(27):
+        other = bricks.around[slot, direction]
+        row = bricks.slots[other] if other >= 0 else -1
+        missing |= (row < 0) << direction
+        coarser = cells[node, 3] - cells[other, 3] if row >= 0 else 0
+        x0, y0, z0 = BRICK * cells[node, 0] - 1, BRICK * cells[node, 1] - 1, BRICK * cells[node, 2] - 1
+        for z in range(*_span(direction // 9)):
+            for y in range(*_span(direction // 3 % 3)):
+                line = BRICK * ((y0 + y >> coarser) % BRICK + BRICK * ((z0 + z >> coarser) % BRICK))
+                for x in range(*_span(direction % 3)):
+                    cell = line + (x0 + x >> coarser) % BRICK
+                    padded.values[z, y, x] = bricks.values[row, cell] if row >= 0 else np.nan
+                    padded.numbers[z, y, x] = row * CELLS + cell
+    return missing
+
+
+@inline
+def crossed_cubes(padded: Padded, z: int, y: int) -> int:
+    """A bit for each cube along a line whose known corners are not all on one side."""
+    inside = outside = 0
+    for corner in range(4):
+        line = load(padded.values, WIDTH * (PADDED * (z + (corner >> 1)) + y + (corner & 1)))
+        inside, outside = inside | bits(line < 0.0), outside | bits(line >= 0.0)
+    return (inside | inside >> 1) & (outside | outside >> 1) & (1 << PADDED - 1) - 1
+
+
+@kernel
+def _request(changed: Ints, bricks: Bricks, padded: Padded, wanted: Flags) -> None:
+    """Mark the leaves that hold the missing corners of crossed cubes."""
+    for slot in changed:
+        missing, needed = pad(bricks, slot, padded), 0
+        for z in range(PADDED - 1):
+            for y in range(PADDED - 1):
+                crossed = crossed_cubes(padded, z, y)
+                while crossed:
+                    needed |= TOUCHED[z, y, lowest_bit(crossed)]
+                    crossed &= crossed - 1
+        for direction in range(27):
+            if (needed & missing) >> direction & 1 and bricks.around[slot, direction] >= 0:
+                _want(bricks.octree, np.int64(bricks.around[slot, direction]), direction, wanted)
+
+
+@inline
+def _want(octree: Octree, node: int, direction: int, wanted: Flags) -> None:
+    """Mark a neighbor, or those of its children that touch the brick."""
+    if octree.children[node] < 0:
+        wanted[node] = True
+        return
+    for octant in range(8):
+        touches = True
+        for axis in range(3):
+            touches &= direction // 3**axis % 3 != 2 * (octant >> axis & 1)
+        if touches:
+            wanted[octree.children[node] + octant] = True

@@ -1,0 +1,64 @@
+"""Connected parts of a mesh, and the removal of those that no data support."""
+
+import numpy as np
+
+from surfrbf.arrays import Flags, Floats, Indices, Ints
+from surfrbf.compute.jit import inline, kernel
+from surfrbf.mesh.guide import Guide
+from surfrbf.space.neighbors import nearest
+from surfrbf.space.tree import build_tree
+
+_FEWEST_SAMPLES = 20  # A part that fewer samples lie on is a speck.
+
+
+def label_parts(faces: Indices, vertices: int) -> Indices:
+    """Each vertex's part, numbered from 0."""
+    labels = np.arange(vertices, dtype=np.int32)
+    _label(faces, labels)
+    return labels
+
+
+def supported_vertices(vertices: Floats, faces: Indices, guide: Guide) -> Flags:
+    """Which vertices are in a part that is the nearest one to enough samples."""
+    labels = label_parts(faces, len(vertices))
+    if not labels.any():
+        return np.ones(len(vertices), bool)
+    found = nearest(build_tree(vertices, in_morton_order=False), guide.tree.points, 1)[0][:, 0]
+    held = guide.stride * np.bincount(labels[found], minlength=labels.max() + 1)
+    return (held >= min(_FEWEST_SAMPLES, held.max()))[labels]
+
+
+def keep_vertices(faces: Indices, kept: Flags) -> tuple[Indices, Ints]:
+    """The faces whose vertices are all kept, renumbered, and the kept vertices' rows."""
+    renamed = np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, -1)
+    return faces[: _renumber(faces, renamed)], np.flatnonzero(kept)
+
+
+@inline
+def _root(labels: Indices, vertex: int) -> int:
+    while labels[vertex] != vertex:
+        labels[vertex] = labels[labels[vertex]]
+        vertex = labels[vertex]
+    return vertex
+
+
+@kernel
+def _label(faces: Indices, labels: Indices) -> None:
+    for face in range(len(faces)):
+        a, b, c = _root(labels, faces[face, 0]), _root(labels, faces[face, 1]), _root(labels, faces[face, 2])
+        labels[a] = labels[b] = labels[c] = min(a, min(b, c))
+    parts = 0
+    for vertex in range(len(labels)):  # A parent comes before its children, so it already has its part's number.
+        parent = labels[vertex]
+        labels[vertex] = parts if parent == vertex else labels[parent]
+        parts += parent == vertex
+
+
+@kernel
+def _renumber(faces: Indices, renamed: Indices) -> int:
+    count = 0
+    for face in range(len(faces)):
+        a, b, c = renamed[faces[face, 0]], renamed[faces[face, 1]], renamed[faces[face, 2]]
+        faces[count, 0], faces[count, 1], faces[count, 2] = a, b, c
+        count += (a | b | c) >= 0
+    return count

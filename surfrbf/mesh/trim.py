@@ -1,0 +1,90 @@
+"""Cuts the mesh of an open scene off where its data end."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from surfrbf.arrays import Floats, Indices, Singles
+from surfrbf.compute.jit import kernel
+from surfrbf.compute.threads import spread
+from surfrbf.mesh.parts import keep_vertices, label_parts
+from surfrbf.space.neighbors import nearest
+from surfrbf.space.tree import PointTree
+
+_NEAREST = 6
+_BORDER = 1.9  # In spacings from the middle of the nearest samples: about one spacing past the outermost of them.
+_SMOOTHINGS = 3  # Of the distance over the mesh, so that the border does not trace single points.
+_GAP_DEPTH = 5.5  # A gap whose middle is within this many spacings of the samples is filled,
+_GAP_AREA = 400.0  # unless it is a slit of more than this many samples' area.
+_END_MARGIN = 0.1  # A cut keeps this share of its edge away from the ends, so that it leaves no needles.
+
+
+class Outline(NamedTuple):
+    """The samples of an open scene, and their spacings (m,)."""
+
+    tree: PointTree
+    spacings: Singles
+
+
+def trim(outline: Outline, vertices: Floats, faces: Indices, sides: Singles) -> tuple[Floats, Indices, Singles]:
+    """The part of a closed mesh that lies among the samples or spans a small gap, cut along a smooth border."""
+    found, _ = nearest(outline.tree, vertices, _NEAREST)
+    depths, spacings = np.empty((2, len(vertices)), np.float32)
+    spread(_measure, len(vertices), 1 << 15, outline, vertices, found, depths, spacings)
+    beyond = np.minimum(depths, np.float32(2 * _BORDER)) - np.float32(_BORDER)
+    for _ in range(_SMOOTHINGS):
+        sums = np.zeros((len(vertices), 2), np.float32)
+        _sum_faces(faces, beyond, sums)
+        beyond = sums[:, 0] / sums[:, 1]
+    outside = beyond >= 0
+    rows = np.flatnonzero(outside)
+    if rows.size:
+        gaps = label_parts(keep_vertices(faces.copy(), outside)[0], len(rows))
+        deep = np.bincount(gaps, depths[rows] > _GAP_DEPTH) > 0
+        small = ~deep & (np.bincount(gaps, (sides[rows] / spacings[rows]) ** 2) < _GAP_AREA)
+        beyond[rows[small[gaps]]] = -1
+    return _cut(vertices, faces, sides, beyond)
+
+
+def _cut(vertices: Floats, faces: Indices, sides: Singles, beyond: Singles) -> tuple[Floats, Indices, Singles]:
+    """The part of the mesh where `beyond`, linear on each face, is negative."""
+    inside = beyond < 0
+    corners = inside[faces].view(np.int8)
+    counts = corners[:, 0] + corners[:, 1] + corners[:, 2]
+    crossed = (counts == 1) | (counts == 2)
+    tips = counts[crossed] == 1
+    odd = (corners[crossed] == tips[:, None]).argmax(axis=1)  # The corner that is alone on its side.
+    a, b, c = np.take_along_axis(faces[crossed], (odd[:, None] + np.arange(3)) % 3, axis=1).T
+    edges = np.sort(np.column_stack([np.r_[a, a], np.r_[b, c]]), axis=1).astype(np.int64)
+    keys, made = np.unique(edges[:, 0] << 32 | edges[:, 1], return_inverse=True)
+    tails, heads, (ab, ac) = keys >> 32, keys & 0xFFFFFFFF, (len(vertices) + made).astype(np.int32).reshape(2, -1)
+    shares = np.clip(beyond[tails] / (beyond[tails] - beyond[heads]), _END_MARGIN, 1 - _END_MARGIN)[:, None]
+    vertices = np.vstack([vertices, vertices[tails] + shares * (vertices[heads] - vertices[tails])])
+    rims = np.column_stack([a, ab, ac])[tips], np.column_stack([ab, b, c])[~tips], np.column_stack([ab, c, ac])[~tips]
+    faces, rows = keep_vertices(np.vstack([faces, *rims]), np.r_[inside, np.ones(len(keys), bool)])
+    return vertices.take(rows, axis=0), faces, np.r_[sides, sides[tails]][rows]
+
+
+@kernel
+def _measure(
+    start: int, stop: int, outline: Outline, vertices: Floats, found: Indices, depths: Singles, spacings: Singles
+) -> None:
+    """Each vertex's distance from the middle of its nearest samples, in their spacings, and that spacing."""
+    for vertex in range(start, stop):
+        x = y = z = spacing = 0.0
+        for rank in range(_NEAREST):
+            sample = found[vertex, rank]
+            x += outline.tree.points[sample, 0] - vertices[vertex, 0]
+            y += outline.tree.points[sample, 1] - vertices[vertex, 1]
+            z += outline.tree.points[sample, 2] - vertices[vertex, 2]
+            spacing += outline.spacings[sample]
+        depths[vertex], spacings[vertex] = np.sqrt(x * x + y * y + z * z) / spacing, spacing / _NEAREST
+
+
+@kernel
+def _sum_faces(faces: Indices, values: Singles, sums: Singles) -> None:
+    for face in range(len(faces)):
+        total = values[faces[face, 0]] + values[faces[face, 1]] + values[faces[face, 2]]
+        for corner in range(3):
+            sums[faces[face, corner], 0] += total
+            sums[faces[face, corner], 1] += 3

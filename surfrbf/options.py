@@ -1,0 +1,47 @@
+"""What a user may ask for, checked before any work starts."""
+
+import math
+from dataclasses import dataclass
+
+from surfrbf.errors import OptionError
+
+Length = float | str  # In the scan's units, or text such as "0.1%": a share of the scan's diagonal.
+MOST_THREADS = 1024
+MOST_SMOOTHING = 1e6
+FEWEST_FACES = 4
+
+
+@dataclass(frozen=True)
+class Options:
+    """None leaves a choice to the data. The fields are those of `surfrbf.reconstruct`."""
+
+    accuracy: Length | None = None
+    resolution: Length | None = None
+    smoothing: float = 1.0
+    closed: bool | None = None
+    viewpoint: tuple[float, float, float] | None = None
+    threads: int | None = None
+
+    def __post_init__(self) -> None:
+        in_units(self.accuracy, 1.0, "accuracy")
+        in_units(self.resolution, 1.0, "resolution")
+        if not 0 <= self.smoothing <= MOST_SMOOTHING:
+            raise OptionError(f"smoothing must be from 0 to {MOST_SMOOTHING:,.0f}, not {self.smoothing}")
+        if self.threads is not None and not 1 <= self.threads <= MOST_THREADS:
+            raise OptionError(f"threads must be from 1 to {MOST_THREADS}, not {self.threads}")
+        if self.viewpoint is not None and (len(self.viewpoint) != 3 or not all(map(math.isfinite, self.viewpoint))):
+            raise OptionError(f"viewpoint must be three finite numbers, not {self.viewpoint}")
+
+
+def in_units(length: Length | None, diagonal: float, name: str) -> float | None:
+    """A length in the scan's units."""
+    if length is None:
+        return None
+    text = str(length).strip()
+    try:
+        value = float(text.removesuffix("%"))
+    except ValueError:
+        value = math.nan
+    if not 0 < value < math.inf:
+        raise OptionError(f"{name} must be a positive length, such as 0.002 or 0.1%, not {length!r}")
+    return value * diagonal / 100 if text.endswith("%") else value

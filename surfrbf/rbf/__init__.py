@@ -1,0 +1,1 @@
+"""The implicit function: blocks, their greedy fits, and the blend of them."""

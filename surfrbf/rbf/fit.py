@@ -1,0 +1,71 @@
+"""Fits every block, and joins the fits into a field."""
+
+import numpy as np
+
+from surfrbf.arrays import Indices, Ints, Singles
+from surfrbf.cloud.samples import Samples
+from surfrbf.compute.jit import kernel, step
+from surfrbf.compute.lanes import aligned
+from surfrbf.compute.threads import in_pieces
+from surfrbf.rbf.basis import CORNERS, LINEAR, barycentric
+from surfrbf.rbf.blocks import make_blocks
+from surfrbf.rbf.field import Field
+from surfrbf.rbf.greedy import MOST_COLUMNS, Factors, evidence, grow, make_factors
+from surfrbf.rbf.rows import LINES, MOST_POINTS, MOST_ROWS, Block, fill_rows
+from surfrbf.rbf.smoothing import Systems, make_systems, solve
+from surfrbf.rbf.targets import Targets
+from surfrbf.space.octree import leaves
+from surfrbf.space.vectors import triple
+
+_PIECES = 48  # Enough to keep many threads busy, few enough that their scratch space costs nothing.
+
+
+def fit_field(samples: Samples, targets: Targets) -> Field:
+    octree = make_blocks(samples, targets)
+    blocks = leaves(octree)
+    linear, spans = np.zeros((len(octree.children), LINEAR), np.float32), np.zeros((len(octree.children), 2), np.int64)
+
+    def fit(start: int, stop: int) -> Singles:
+        centers = np.empty(((stop - start) * MOST_COLUMNS, 4), np.float32)
+        scratch = np.empty((2, MOST_POINTS + 1), np.int32), aligned(LINES, MOST_ROWS), make_factors(), make_systems()
+        used = _fit_blocks(blocks[start:stop], samples, targets, Field(octree, linear, spans, centers), *scratch)
+        return centers[:used].copy()
+
+    centers = np.concatenate(in_pieces(fit, len(blocks), min(max(len(blocks) // _PIECES, 64), 2048)))
+    counts = spans[blocks, 1] - spans[blocks, 0]
+    spans[blocks] = np.cumsum(counts)[:, None] - counts[:, None] * [1, 0]
+    return Field(octree, linear, spans, centers)
+
+
+@step
+def _record(factors: Factors, columns: int, field: Field, node: int, used: int) -> int:
+    """Write a block into the field after `used` centers: the four corners, then its own. Returns the new count."""
+    count, centers = columns if columns > LINEAR else 0, field.centers
+    field.spans[node, 0], field.spans[node, 1] = used, used + count
+    for term in range(LINEAR):
+        field.linear[node, term] = factors.z[term]
+    for column in range(count):
+        weight = factors.z[column]
+        if column < LINEAR:
+            weight = 0.0
+            for own in range(LINEAR, columns):
+                weight -= np.float32(factors.z[own]) * barycentric(triple(factors.centers, own), column)
+        for axis in range(3):
+            centers[used + column, axis] = CORNERS[column, axis] if column < LINEAR else factors.centers[column, axis]
+        centers[used + column, 3] = weight
+    return used + count
+
+
+@kernel
+def _fit_blocks(
+    blocks: Ints, samples: Samples, targets: Targets, field: Field,
+    found: Indices, rows: Singles, factors: Factors, systems: Systems,
+) -> int:  # fmt: skip
+    used = np.int64(0)
+    for node in blocks:
+        block = Block(triple(field.octree.cubes, node), field.octree.cubes[node, 3])
+        layout, scales = fill_rows(samples, targets, block, found, rows)
+        columns, squares, at_noise_floor = grow(rows, layout, scales, factors)
+        solve(factors, columns, evidence(layout), squares, targets.smoothing * at_noise_floor, systems)
+        used = _record(factors, columns, field, node, used)
+    return used

@@ -1,0 +1,66 @@
+"""What the fit aims at: where the function should have which value, and how closely."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from surfrbf.arrays import Singles
+from surfrbf.cloud.samples import Samples
+from surfrbf.space.neighbors import nearest
+from surfrbf.space.tree import PointTree, moved_tree
+
+NOISE_BOUND = 3.0  # Standard deviations: how far noise may put a point off the surface.
+# The default tolerance, in spacings: a share of the roughness, since detail that the points do not resolve costs more
+# than that anyway; never looser than the mesh's own error, nor much tighter.
+_TIGHTEST, _LOOSEST, _OF_ROUGHNESS = 0.003, 0.015, 0.7
+_SLAB_STRIDE = 16  # Where the samples are this far thinned, the points form a slab.
+_SLAB_DEPTH = 8.0  # Standard deviations: a point farther from its sample's plane is so for its shape.
+
+
+class Targets(NamedTuple):
+    """tree : the positions of the surface rows.
+    values : (n,) the function's value at each.
+    noise : (m,) at each sample, the noise to smooth away.
+    tolerances : (m,) at each sample, the residual that is small enough.
+    smoothing : multiplies the automatic strength of the penalty.
+    closed : whether the surface has an inside.
+    """
+
+    tree: PointTree
+    values: Singles
+    noise: Singles
+    tolerances: Singles
+    smoothing: float
+    closed: bool
+
+
+def make_targets(tree: PointTree, samples: Samples, closed: bool, accuracy: float | None, smoothing: float) -> Targets:
+    fine = samples.spacings / np.sqrt(samples.strides, dtype=np.float32)
+    tolerances = np.minimum(_LOOSEST * fine, _TIGHTEST * fine + _OF_ROUGHNESS * samples.roughness)
+    # Exact data get no penalty to multiply, so a request for more smoothing counts their roughness as noise.
+    noise = np.maximum(samples.noise, samples.roughness + tolerances) if smoothing > 1 else samples.noise
+    noise = noise * np.float32(np.sqrt(smoothing))
+    if accuracy:
+        tolerances = np.full_like(tolerances, accuracy)
+    return Targets(*_flatten_slabs(tree, samples, noise), noise, tolerances, float(smoothing), closed)
+
+
+def _flatten_slabs(tree: PointTree, samples: Samples, noise: Singles) -> tuple[PointTree, Singles]:
+    """Move the points of a noisy slab onto their sample's plane, and ask there for minus the height they had.
+
+    Asked for zero all through a slab, least squares would flatten the function, and its zero set would wander.
+    """
+    values = np.zeros(len(tree.points), np.float32)
+    in_slab = samples.strides >= _SLAB_STRIDE
+    if not in_slab.any():
+        return tree, values
+    owners = nearest(samples.dipoles.tree, tree.points, 1)[0][:, 0]
+    rows = np.flatnonzero(in_slab[owners])
+    owners, feet = owners[rows], tree.points.take(rows, axis=0)
+    normals = samples.normals.take(owners, axis=0)
+    heights = np.einsum("nc,nc->n", feet - samples.dipoles.tree.points.take(owners, axis=0), normals)
+    limits = (_SLAB_DEPTH * noise * (samples.confidence > 0))[owners]
+    values[rows] = -np.clip(heights + samples.lifts[owners], -limits, limits)
+    points = tree.points.copy()
+    points[rows] = feet + values[rows, None] * normals
+    return moved_tree(tree, points), values

@@ -1,0 +1,1 @@
+"""Spatial indexes and queries, shared by the stages."""

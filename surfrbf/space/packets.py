@@ -1,0 +1,52 @@
+"""Packets: sixteen nearby positions, one to a lane, in float32 relative to an origin near them."""
+
+from surfrbf.arrays import Floats, Singles
+from surfrbf.compute.jit import inline
+from surfrbf.compute.lanes import WIDTH, Lanes, load
+from surfrbf.space.vectors import Triple
+
+Packet = tuple[Lanes, Lanes, Lanes]
+
+
+@inline
+def put(scratch: Singles, slot: int, points: Floats, point: int, origin: Triple) -> None:
+    """Write a position into one slot of `scratch` (3, WIDTH)."""
+    for axis in range(3):
+        scratch[axis, slot] = points[point, axis] - origin[axis]
+
+
+@inline
+def take(scratch: Singles, at: int) -> Packet:
+    """The packet that starts at column `at` of an array whose first three rows are x, y and z."""
+    columns = scratch.shape[1]
+    return load(scratch, at), load(scratch, columns + at), load(scratch, 2 * columns + at)
+
+
+@inline
+def pack(scratch: Singles, points: Floats, first: int, stop: int, origin: Triple) -> Packet:
+    """The packet of the points from `first` on. Lanes past `stop` repeat the last point."""
+    for slot in range(WIDTH):
+        put(scratch, slot, points, min(first + slot, stop - 1), origin)
+    return take(scratch, 0)
+
+
+@inline
+def offsets(packet: Packet, points: Floats, point: int, origin: Triple) -> Packet:
+    """The vectors from one point to each position of the packet."""
+    x, y, z = packet
+    return x - (points[point, 0] - origin[0]), y - (points[point, 1] - origin[1]), z - (points[point, 2] - origin[2])
+
+
+@inline
+def dot(a: Packet, b: Packet) -> Lanes:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@inline
+def cross(a: Packet, b: Packet) -> Packet:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@inline
+def scaled(a: Packet, factor: Lanes) -> Packet:
+    return a[0] * factor, a[1] * factor, a[2] * factor

@@ -1,0 +1,39 @@
+"""Single vectors in kernels, as tuples."""
+
+import numpy as np
+
+from surfrbf.arrays import Floats, Singles
+from surfrbf.compute.jit import inline
+
+Triple = tuple[float, float, float]
+
+
+@inline
+def triple(rows: Floats | Singles, at: int) -> Triple:
+    """The first three values of a row."""
+    return np.float64(rows[at, 0]), np.float64(rows[at, 1]), np.float64(rows[at, 2])
+
+
+@inline
+def minus(a: Triple, b: Triple) -> Triple:
+    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
+
+
+@inline
+def along(start: Triple, factor: float, direction: Triple) -> Triple:
+    return start[0] + factor * direction[0], start[1] + factor * direction[1], start[2] + factor * direction[2]
+
+
+@inline
+def edge(vertices: Floats, tail: int, head: int) -> Triple:
+    return minus(triple(vertices, head), triple(vertices, tail))
+
+
+@inline
+def cross(a: Triple, b: Triple) -> Triple:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@inline
+def dot(a: Triple, b: Triple) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]

@@ -1,0 +1,121 @@
+"""Which side of an oriented cloud a position is on, from sums over the cloud in which distant points are merged.
+
+The winding number (Barill et al. 2018) is 1 inside a closed surface and 0 outside, and passes smoothly between the
+two in a hole. An open surface has no inside, so there the side comes from the tangent planes of the closest points.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from surfrbf.arrays import Floats, Singles
+from surfrbf.compute.jit import inline, kernel, step
+from surfrbf.compute.lanes import WIDTH, Lanes, aligned, bits, lane, minimum, splat, sqrt
+from surfrbf.compute.threads import in_pieces
+from surfrbf.space.packets import Packet, dot, offsets, pack
+from surfrbf.space.tree import SKIP, START, STOP, PointTree, is_leaf
+from surfrbf.space.vectors import Triple, triple
+
+_FAR = 1.7  # A cluster counts as one point from this many of its radii away; the winding number is then within 0.03.
+_AREA, _REACH = 6, 7
+Sums = tuple[Lanes, Lanes, Lanes, Lanes]
+
+
+class Dipoles(NamedTuple):
+    """Rows of position, normal times area, area, and the squared distance beyond which a cluster is one point."""
+
+    tree: PointTree
+    of_points: Floats
+    of_nodes: Floats
+
+
+def make_dipoles(tree: PointTree, normals: Singles, areas: Singles) -> Dipoles:
+    dipoles = Dipoles(tree, np.empty((len(normals), 7)), np.zeros((len(tree.links), 8)))
+    _merge(dipoles, normals, areas)
+    return dipoles
+
+
+def winding_numbers(dipoles: Dipoles, queries: Floats) -> Floats:
+    numbers = np.empty(len(queries))
+    in_pieces(lambda a, b: _winding_numbers(a, b, dipoles, queries, numbers, aligned(3, WIDTH)), len(queries), 1024)
+    return numbers
+
+
+@inline
+def _add(sums: Sums, gap: Packet, rows: Floats, at: int, scale: float) -> Sums:
+    winding, height, weight, closest = sums
+    area = rows[at, _AREA] * scale * scale
+    square = dot(gap, gap) * (scale * scale)
+    soft = square + min(0.1 * area, 1e30)  # Keeps a query that falls on a point finite.
+    inverse_cube = 1.0 / (soft * sqrt(soft))
+    flux = (gap[0] * rows[at, 3] + gap[1] * rows[at, 4] + gap[2] * rows[at, 5]) * (scale * scale * scale) * inverse_cube
+    return (
+        winding - flux,
+        height + flux * inverse_cube,
+        weight + area * inverse_cube * inverse_cube,
+        minimum(closest, square),
+    )
+
+
+@step
+def sense(dipoles: Dipoles, packet: Packet, origin: Triple, scale: float) -> Packet:
+    """The winding number, the height above the closest tangent planes, and roughly the distance to the cloud.
+
+    The two lengths come multiplied by `scale`, which should bring them near 1: float32 holds their sixth power.
+    """
+    tree = dipoles.tree
+    sums = splat(0.0), splat(0.0), splat(1e-36), splat(np.inf)
+    node = 0
+    while node < len(tree.links):
+        gap = offsets(packet, dipoles.of_nodes, node, origin)
+        if not bits(dot(gap, gap) < dipoles.of_nodes[node, _REACH]):
+            sums = _add(sums, gap, dipoles.of_nodes, node, scale)
+            node = tree.links[node, SKIP]
+            continue
+        if is_leaf(tree, node):
+            for point in range(tree.links[node, START], tree.links[node, STOP]):
+                sums = _add(sums, offsets(packet, dipoles.of_points, point, origin), dipoles.of_points, point, scale)
+        node += 1
+    return sums[0] * (0.25 / np.pi), sums[1] / sums[2], sqrt(sums[3])
+
+
+@kernel
+def _winding_numbers(
+    start: int, stop: int, dipoles: Dipoles, queries: Floats, numbers: Floats, scratch: Singles
+) -> None:
+    for first in range(start, stop, WIDTH):
+        origin = triple(queries, first)
+        winding = sense(dipoles, pack(scratch, queries, first, stop, origin), origin, np.float64(1.0))[0]
+        for query in range(first, min(first + WIDTH, stop)):
+            numbers[query] = lane(winding, query - first)
+
+
+@inline
+def _absorb(merged: Floats, node: int, rows: Floats, at: int) -> None:
+    for axis in range(3):
+        merged[node, axis] += rows[at, axis] * rows[at, _AREA]
+        merged[node, 3 + axis] += rows[at, 3 + axis]
+    merged[node, _AREA] += rows[at, _AREA]
+
+
+@kernel
+def _merge(dipoles: Dipoles, normals: Singles, areas: Singles) -> None:
+    tree, of_points, of_nodes = dipoles
+    for point in range(len(areas)):
+        for axis in range(3):
+            of_points[point, axis] = tree.points[point, axis]
+            of_points[point, 3 + axis] = normals[point, axis] * areas[point]
+        of_points[point, _AREA] = areas[point]
+    for node in range(len(tree.links) - 1, -1, -1):
+        if is_leaf(tree, node):
+            for point in range(tree.links[node, START], tree.links[node, STOP]):
+                _absorb(of_nodes, node, of_points, np.int64(point))
+        else:
+            _absorb(of_nodes, node, of_nodes, node + 1)
+            _absorb(of_nodes, node, of_nodes, np.int64(tree.links[node + 1, SKIP]))
+        for axis in range(3):
+            middle = of_nodes[node, axis] / of_nodes[node, _AREA]
+            of_nodes[node, axis] = middle
+            of_nodes[node, _REACH] += (
+                _FAR * max(middle - tree.boxes[node, axis], tree.boxes[node, 3 + axis] - middle)
+            ) ** 2
