@@ -15,7 +15,7 @@ from surfrbf.pipeline import Reconstruction, reconstruct_cloud
 
 
 def reconstruct(
-    points: ArrayLike | Cloud | Any,  # noqa: ANN401
+    points: Any,  # noqa: ANN401
     normals: ArrayLike | None = None,
     *,
     colors: ArrayLike | None = None,

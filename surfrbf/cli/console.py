@@ -27,7 +27,7 @@ class _Handler(logging.Handler):
 @contextmanager
 def progress(quiet: bool) -> Iterator[None]:
     with ExitStack() as stack:
-        handler = _Handler(lambda _: None, lambda line: quiet or click.echo(line, err=True))
+        handler = _Handler(lambda _: None, lambda line: None if quiet else click.echo(line, err=True))
         if sys.stderr.isatty() and not quiet:
             from rich.console import Console
 

@@ -1,5 +1,7 @@
 """The `surfrbf` command: its subcommands, and how each kind of failure ends the process."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -34,6 +36,8 @@ for command in (reconstruct, info):
 def run() -> NoReturn:
     """Run the command line. Failures end in one line on standard error, and a status that says which kind."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads would spin on the cores that ours need.
+    gc.disable()  # Arrays are freed without it, and it would walk numba's modules again and again,
+    atexit.register(gc.freeze)  # last of all on the way out.
     # As an exception, so that half-written files are removed on the way out.
     signal.signal(signal.SIGTERM, lambda number, _: _fail("terminated", _SIGNALED + number))
     try:

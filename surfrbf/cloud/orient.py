@@ -9,7 +9,7 @@ import numpy as np
 from surfrbf.arrays import Floats, Indices, Singles
 from surfrbf.cloud.patches import BREADTH, THICKNESS
 from surfrbf.cloud.survey import Survey
-from surfrbf.compute.jit import inline, kernel
+from surfrbf.compute.jit import inline, kernel, signed
 from surfrbf.compute.threads import spread
 
 RANKS = np.array([1, 2, 3, 4, 6, 9, 12, 15])  # The neighbors that vote: the near ones, and a few to cross gaps.
@@ -124,8 +124,8 @@ def _merge(
                 best[cluster] = edge
     for edge in best:
         if edge >= 0:
-            first, first_sign = _root(labels, signs, np.int64(ends[0, edge]))
-            second, second_sign = _root(labels, signs, np.int64(ends[1, edge]))
+            first, first_sign = _root(labels, signs, signed(ends[0, edge]))
+            second, second_sign = _root(labels, signs, signed(ends[1, edge]))
             if first != second:
                 labels[max(first, second)] = min(first, second)
                 signs[max(first, second)] = first_sign * second_sign * (1.0 if weights[edge] >= 0 else -1.0)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.arrays import Floats, Indices, Ints, Singles
-from surfrbf.compute.jit import inline, kernel, step
+from surfrbf.compute.jit import inline, kernel, signed, step, unsigned
 from surfrbf.compute.lanes import WIDTH, Lanes, aligned, lane, load, maximum, splat, sqrt, store, where
 from surfrbf.compute.threads import in_pieces
 from surfrbf.space.packets import Packet, cross, dot, scaled, take
@@ -124,7 +124,7 @@ def _quadric_residual(near: Singles, normal: Packet, terms: Singles) -> Lanes:
             share = _product(terms, term, later) * inverse
             for at in range(0, rows, WIDTH):
                 store(terms, later * rows + at, load(terms, later * rows + at) - share * load(terms, term * rows + at))
-    return _product(terms, np.int64(_TERMS), np.int64(_TERMS))
+    return _product(terms, signed(_TERMS), signed(_TERMS))
 
 
 @inline
@@ -158,11 +158,11 @@ def _fit(
     count = near.shape[1] // WIDTH
     for first in range(start, stop, WIDTH):
         for slot in range(WIDTH):
-            point = np.uint64(chosen[min(first + slot, stop - 1)])
+            point = unsigned(chosen[min(first + slot, stop - 1)])
             for rank in range(count):
-                other = np.uint32(neighbors[point, rank + 1])
+                other = unsigned(neighbors[point, rank + 1])
                 for axis in range(3):
-                    near[axis, np.uint64(rank * WIDTH + slot)] = points[other, axis] - points[point, axis]
+                    near[axis, unsigned(rank * WIDTH + slot)] = points[other, axis] - points[point, axis]
         mean, radius = _center(near)
         covariance = _covariance(near)
         normal = _least_axis(covariance)

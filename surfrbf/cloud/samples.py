@@ -41,11 +41,11 @@ class Samples(NamedTuple):
 
 def take_samples(cloud: Survey, given: Singles | None, hints: Hints) -> tuple[Samples, bool]:
     """The samples of a cloud with the normals `given` (n, 3), and whether it is a closed object."""
-    strides, thin = choose_strides(cloud)
+    strides, on_thin_wall = choose_strides(cloud)
     kept = np.arange(len(strides)) & (strides - 1) == 0
     if np.count_nonzero(kept) < NEIGHBORS:
         kept[:] = True
-    cloud, strides, thin = cloud.keeping(kept), strides[kept], np.flatnonzero(thin[kept])
+    cloud, strides, thin = cloud.keeping(kept), strides[kept], np.flatnonzero(on_thin_wall[kept])
     planes, shapes = cloud.patches
     if thin.size:
         planes[thin], shapes[:, thin] = fit_patches(cloud.tree.points, cloud.neighbors, FEW_NEIGHBORS, thin)

@@ -12,38 +12,70 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 import platformdirs
-from numba.core import event
+from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Conversions in kernels. Numba compiles a step again for each literal and each integer width that it is called with,
+# which `signed` and `flag` prevent; an `unsigned` index (below 2³²) spares the test for a negative one.
+signed = cast(Callable[[Any], int], np.int64)
+unsigned = cast(Callable[[Any], int], np.uint32)
+double = cast(Callable[[Any], float], np.float64)
+flag = cast(Callable[[Any], bool], np.bool_)
+
 _PACKAGE = Path(__file__).parent.parent
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "fastmath": {"contract"}}
+_config: Any = numba.config
+_njit = partial(
+    cast(Any, numba.njit), nogil=True, error_model="numpy", fastmath={"contract"}, _nrt=False, no_cfunc_wrapper=True
+)
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It runs without the interpreter lock, and is cached on disk."""
-    users_choice = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(_cache_root(users_choice) / _fingerprint(function.__module__))
+    compiled, users_choice = _njit(function), _config.CACHE_DIR
+    _config.CACHE_DIR = str(_cache_root(users_choice) / _fingerprint(function.__module__))
     try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
+        compiled._cache = _QuickCache(function)  # What cache=True does, with our class.
     finally:
-        numba.config.CACHE_DIR = users_choice
+        _config.CACHE_DIR = users_choice
+    return compiled
 
 
 def step(function: Function) -> Function:
     """Compile a function that only kernels call."""
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    return _njit(function, no_cpython_wrapper=True)
 
 
 def inline(function: Function) -> Function:
     """Compile a step so short that a call would cost more than its work."""
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return _njit(function, no_cpython_wrapper=True, forceinline=True)
+
+
+class _QuickCache(caching.FunctionCache):
+    """Loads compiled code without first setting up the compiler, which would take a third of a second."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:  # noqa: ANN401
+        return super().load_overload(sig, _Idle(target_context))
+
+
+class _Idle:
+    """Numba's target context, without the step that registers everything it can compile."""
+
+    def __init__(self, context: object) -> None:
+        self.context = context
+
+    def refresh(self) -> None:
+        """Compiling does this for itself, and code without reference counting needs none of it to run."""
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self.context, name)
 
 
 class _FirstCompilation(event.Listener):

@@ -14,12 +14,13 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
+from numpy.typing import NDArray
 
 from surfrbf.arrays import Flags, Singles
 from surfrbf.compute.jit import Function
 
 WIDTH = 16
-Lanes = Singles
+Lanes = NDArray[np.floating]
 Mask = Flags
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
@@ -123,7 +124,7 @@ _emits(_LANES, lambda b, x: _call(b, "fabs", _VECTOR, x), *_ONE)(abs)
 
 
 @_emits(_LANES, lambda b, x: x, (_NUMBER,))
-def splat(value: float) -> Lanes:
+def splat(value: float | np.floating) -> Lanes:
     return np.full(WIDTH, value, np.float32)
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.arrays import Flags, Indices, Ints, Singles
-from surfrbf.compute.jit import inline, kernel, step
+from surfrbf.compute.jit import flag, inline, kernel, signed, step
 from surfrbf.compute.lanes import WIDTH, aligned, bits, load, lowest_bit, store
 from surfrbf.compute.threads import in_pieces
 from surfrbf.mesh.sizing import BRICK
@@ -106,7 +106,7 @@ def _sample(start: int, stop: int, field: Field, bricks: Bricks, work: Singles, 
         half = bricks.octree.cubes[node, 3]
         for at in range(0, 3 * CELLS, WIDTH):
             store(work, at, load(_MIDDLES, at) * half)
-        blend(field, triple(bricks.octree.cubes, node), work, stack, np.bool_(False))
+        blend(field, triple(bricks.octree.cubes, node), work, stack, flag(False))
         for at in range(0, CELLS, WIDTH):
             store(bricks.values, slot * CELLS + at, load(work, VALUE * CELLS + at))
         for direction in range(27):
@@ -173,7 +173,7 @@ def _request(changed: Ints, bricks: Bricks, padded: Padded, wanted: Flags) -> No
                     crossed &= crossed - 1
         for direction in range(27):
             if (needed & missing) >> direction & 1 and bricks.around[slot, direction] >= 0:
-                _want(bricks.octree, np.int64(bricks.around[slot, direction]), direction, wanted)
+                _want(bricks.octree, signed(bricks.around[slot, direction]), direction, wanted)
 
 
 @inline

@@ -45,7 +45,7 @@ def _contour_piece(bricks: Bricks, start: int, stop: int) -> Piece:
     )
     _march(start, stop, bricks, make_padded(), output)
     vertices, faces = output.counts
-    return Piece(*(array[:vertices].copy() for array in piece[:3]), piece.faces[:faces].copy())
+    return Piece._make([*(array[:vertices].copy() for array in piece[:3]), piece.faces[:faces].copy()])
 
 
 @inline
@@ -148,7 +148,7 @@ def _fan(output: _Output, count: int) -> None:
         for vertex in loop[:count]:
             piece.vertices[hub, axis] += piece.vertices[vertex, axis] / count
     for at in range(count):
-        _triangle(output, loop[at], loop[(at + 1) % count], np.int32(hub))
+        _triangle(output, loop[at], loop[(at + 1) % count], hub)
 
 
 @inline

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.arrays import Floats, Indices
-from surfrbf.compute.jit import inline, kernel
+from surfrbf.compute.jit import inline, kernel, signed, unsigned
 from surfrbf.compute.threads import spread
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import build_tree
@@ -35,18 +35,18 @@ def distances_to_mesh(vertices: Floats, faces: Indices, points: Floats) -> Float
 
 
 @inline
-def _digest(tail: int, head: int) -> int:
+def _digest(tail: int, head: int) -> np.uint64:
     """A well-mixed hash of a directed edge, so that only the same edge can cancel it."""
-    mixed = np.uint64(np.int64(tail) << 32 | head) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = np.uint64(signed(tail) << 32 | head) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0x94D049BB133111EB)
     return mixed ^ mixed >> np.uint64(32)
 
 
 @kernel
-def _sum_faces(start: int, stop: int, vertices: Floats, faces: Indices) -> tuple[float, float, int]:
+def _sum_faces(start: int, stop: int, vertices: Floats, faces: Indices) -> tuple[float, float, np.uint64]:
     area, volume, digest = 0.0, 0.0, np.uint64(0)
     for face in range(start, stop):
-        a, b, c = np.uint32(faces[face, 0]), np.uint32(faces[face, 1]), np.uint32(faces[face, 2])
+        a, b, c = unsigned(faces[face, 0]), unsigned(faces[face, 1]), unsigned(faces[face, 2])
         normal = cross(edge(vertices, a, b), edge(vertices, a, c))
         area, volume = area + np.sqrt(dot(normal, normal)), volume + dot(normal, triple(vertices, a))
         digest += _digest(a, b) + _digest(b, c) + _digest(c, a) - _digest(b, a) - _digest(c, b) - _digest(a, c)
@@ -75,7 +75,7 @@ def _closest(
         found[entry], firsts[vertex] = firsts[vertex], entry
     for face in range(len(faces)):
         for corner in range(3):
-            entry = firsts[np.uint32(faces[face, corner])]
+            entry = firsts[unsigned(faces[face, corner])]
             while entry >= 0:
                 corners = (
                     triple(vertices, faces[face, 0]),

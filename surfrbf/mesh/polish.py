@@ -3,7 +3,7 @@
 import numpy as np
 
 from surfrbf.arrays import Flags, Floats, Indices, Ints, Singles
-from surfrbf.compute.jit import inline, kernel
+from surfrbf.compute.jit import double, inline, kernel, signed, unsigned
 from surfrbf.compute.threads import in_pieces, spread
 from surfrbf.rbf.field import GROUP, VALUE, Field, blend_group, workspace
 from surfrbf.space.vectors import cross, dot, edge
@@ -43,7 +43,7 @@ def polish(field: Field, vertices: Floats, faces: Indices, sides: Singles) -> tu
 @kernel
 def _sum_rings(vertices: Floats, faces: Indices, rings: Singles) -> None:
     for face in range(len(faces)):
-        a, b, c = np.uint32(faces[face, 0]), np.uint32(faces[face, 1]), np.uint32(faces[face, 2])
+        a, b, c = unsigned(faces[face, 0]), unsigned(faces[face, 1]), unsigned(faces[face, 2])
         edges = edge(vertices, a, b), edge(vertices, b, c), edge(vertices, c, a)
         normal = cross(edges[0], edges[1])
         area = np.sqrt(dot(normal, normal))
@@ -56,8 +56,8 @@ def _sum_rings(vertices: Floats, faces: Indices, rings: Singles) -> None:
 def _relax(start: int, stop: int, vertices: Floats, rings: Singles, moved: Floats) -> None:
     for vertex in range(start, stop):
         ring = rings[vertex]
-        pull = np.float64(ring[_SUM]), np.float64(ring[_SUM + 1]), np.float64(ring[_SUM + 2])
-        normal = np.float64(ring[_NORMAL]), np.float64(ring[_NORMAL + 1]), np.float64(ring[_NORMAL + 2])
+        pull = double(ring[_SUM]), double(ring[_SUM + 1]), double(ring[_SUM + 2])
+        normal = double(ring[_NORMAL]), double(ring[_NORMAL + 1]), double(ring[_NORMAL + 2])
         square = dot(normal, normal) + 1e-300
         share = _RELAXATION * min(2 * (np.sqrt(square) / ring[_AREA] - _BENT) / (1 - _BENT), 1.0) / ring[_VALENCE]
         for axis in range(3):
@@ -85,16 +85,16 @@ def _project(
             for slot in range(size):
                 for axis in range(3):
                     group[slot, axis] = vertices[pending[first + slot], axis]
-            blend_group(field, group, np.int64(0), size, work, stack)
+            blend_group(field, group, signed(0), size, work, stack)
             for slot in range(size):
                 vertex = pending[unsettled] = pending[first + slot]
-                unsettled += _newton_step(vertices, normals, vertex, np.float64(sides[vertex]), work, slot)
+                unsettled += _newton_step(vertices, normals, vertex, double(sides[vertex]), work, slot)
         count = unsettled
 
 
 @inline
 def _newton_step(vertices: Floats, normals: Singles, vertex: int, side: float, work: Singles, slot: int) -> bool:
-    gradient = np.float64(work[VALUE + 1, slot]), np.float64(work[VALUE + 2, slot]), np.float64(work[VALUE + 3, slot])
+    gradient = double(work[VALUE + 1, slot]), double(work[VALUE + 2, slot]), double(work[VALUE + 3, slot])
     inverse = 1 / np.sqrt(dot(gradient, gradient) + 1e-300)
     distance = min(max(work[VALUE, slot] * inverse, -_LONGEST_STEP * side), _LONGEST_STEP * side)
     for axis in range(3):
@@ -108,7 +108,7 @@ def _find_folds(
     start: int, stop: int, vertices: Floats, normals: Singles, faces: Indices, suspects: Flags, folded: Flags
 ) -> None:
     for face in range(start, stop):
-        a, b, c = np.uint32(faces[face, 0]), np.uint32(faces[face, 1]), np.uint32(faces[face, 2])
+        a, b, c = unsigned(faces[face, 0]), unsigned(faces[face, 1]), unsigned(faces[face, 2])
         if suspects[a] or suspects[b] or suspects[c]:
             normal = cross(edge(vertices, a, b), edge(vertices, a, c))
             along = 0.0

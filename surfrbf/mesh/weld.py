@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.arrays import Floats, Indices, Ints, Singles
-from surfrbf.compute.jit import inline, kernel
+from surfrbf.compute.jit import inline, kernel, signed
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing.
 
@@ -45,7 +45,7 @@ def weld(pieces: list[Piece]) -> tuple[Floats, Indices, Singles]:
 @inline
 def _find(table: Indices, keys: Ints, key: int) -> int:
     """The place in the hash table that holds the key's vertex, or the free one where it belongs."""
-    place = np.int64(np.uint64(key) * _GOLDEN >> np.uint64(32)) & len(table) - 1
+    place = signed(np.uint64(key) * _GOLDEN >> np.uint64(32)) & len(table) - 1
     while table[place] >= 0 and keys[table[place]] != key:
         place = place + 1 & len(table) - 1
     return place

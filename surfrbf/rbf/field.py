@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.arrays import Floats, Indices, Ints, Singles
-from surfrbf.compute.jit import inline, kernel, step
+from surfrbf.compute.jit import flag, inline, kernel, signed, step, unsigned
 from surfrbf.compute.lanes import (
     WIDTH,
     Lanes,
@@ -82,7 +82,7 @@ def _from_center(centers: Singles, at: int, u: Packet) -> Packet:
 @inline
 def _value(field: Field, node: int, u: Packet) -> Lanes:
     value = _plane(field, node, u)
-    for at in range(np.uint64(field.spans[node, 0]), np.uint64(field.spans[node, 1])):
+    for at in range(unsigned(field.spans[node, 0]), unsigned(field.spans[node, 1])):
         gap = _from_center(field.centers, at, u)
         square = dot(gap, gap)
         value += square * field.centers[at, 3] * sqrt(square)
@@ -92,7 +92,7 @@ def _value(field: Field, node: int, u: Packet) -> Lanes:
 @inline
 def _value_and_gradient(field: Field, node: int, u: Packet) -> tuple[Lanes, Packet]:
     value, x, y, z = _plane(field, node, u), splat(0.0), splat(0.0), splat(0.0)
-    for at in range(np.uint64(field.spans[node, 0]), np.uint64(field.spans[node, 1])):
+    for at in range(unsigned(field.spans[node, 0]), unsigned(field.spans[node, 1])):
         gap = _from_center(field.centers, at, u)
         square = dot(gap, gap)
         pull = field.centers[at, 3] * sqrt(square)
@@ -112,7 +112,7 @@ def _add_block(field: Field, node: int, origin: Triple, work: Singles, with_grad
     shift = splat(origin[0] - cube[0]), splat(origin[1] - cube[1]), splat(origin[2] - cube[2])
     for at in range(0, work.shape[1], WIDTH):
         x, y, z = take(work, at)
-        u = (x + shift[0]) * scale, (y + shift[1]) * scale, (z + shift[2]) * scale
+        u: Packet = (x + shift[0]) * scale, (y + shift[1]) * scale, (z + shift[2]) * scale
         if not bits(maximum(maximum(abs(u[0]), abs(u[1])), abs(u[2])) < SUPPORT):
             continue
         (a, da), (b, db), (c, dc) = _taper(u[0]), _taper(u[1]), _taper(u[2])
@@ -126,8 +126,8 @@ def _add_block(field: Field, node: int, origin: Triple, work: Singles, with_grad
                 _accumulate(work, WEIGHT + 1 + axis, at, slopes[axis] * scale)
         else:
             value = _value(field, node, u)
-        _accumulate(work, np.int64(VALUE), at, weight * value * half)
-        _accumulate(work, np.int64(WEIGHT), at, weight)
+        _accumulate(work, signed(VALUE), at, weight * value * half)
+        _accumulate(work, signed(WEIGHT), at, weight)
 
 
 @inline
@@ -155,11 +155,11 @@ def blend(field: Field, origin: Triple, work: Singles, stack: Indices, with_grad
     columns = work.shape[1]
     for at in range(VALUE * columns, ROWS * columns, WIDTH):
         store(work, at, splat(0.0))
-    box = _extent(work, np.int64(0), origin), _extent(work, np.int64(1), origin), _extent(work, np.int64(2), origin)
+    box = _extent(work, signed(0), origin), _extent(work, signed(1), origin), _extent(work, signed(2), origin)
     stack[0], depth = 0, 1
     while depth:
         depth -= 1
-        node = np.int64(stack[depth])
+        node = signed(stack[depth])
         if field.octree.children[node] < 0:
             _add_block(field, node, origin, work, with_gradient)
             continue
@@ -182,7 +182,7 @@ def blend_group(field: Field, points: Floats, first: int, stop: int, work: Singl
     origin = triple(points, first)
     for slot in range(GROUP):
         put(work, slot, points, min(first + slot, stop - 1), origin)
-    blend(field, origin, work, stack, np.bool_(True))
+    blend(field, origin, work, stack, flag(True))
 
 
 @kernel

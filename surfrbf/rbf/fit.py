@@ -4,7 +4,7 @@ import numpy as np
 
 from surfrbf.arrays import Indices, Ints, Singles
 from surfrbf.cloud.samples import Samples
-from surfrbf.compute.jit import kernel, step
+from surfrbf.compute.jit import kernel, signed, step
 from surfrbf.compute.lanes import aligned
 from surfrbf.compute.threads import in_pieces
 from surfrbf.rbf.basis import CORNERS, LINEAR, barycentric
@@ -61,7 +61,7 @@ def _fit_blocks(
     blocks: Ints, samples: Samples, targets: Targets, field: Field,
     found: Indices, rows: Singles, factors: Factors, systems: Systems,
 ) -> int:  # fmt: skip
-    used = np.int64(0)
+    used = signed(0)
     for node in blocks:
         block = Block(triple(field.octree.cubes, node), field.octree.cubes[node, 3])
         layout, scales = fill_rows(samples, targets, block, found, rows)

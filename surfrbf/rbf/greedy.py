@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.arrays import Floats, Singles
-from surfrbf.compute.jit import inline, step
+from surfrbf.compute.jit import inline, signed, step
 from surfrbf.compute.lanes import (
     WIDTH,
     Lanes,
@@ -124,7 +124,7 @@ def _append(factors: Factors, count: int, column: int) -> bool:
     independent = after > _DEPENDENT**2 * before
     r[column, column] = np.sqrt(after) if independent else np.inf
     scale = 1 / r[column, column]
-    share = factors.z[column] = scale * _product(q, new, lines, np.int64(0), count)
+    share = factors.z[column] = scale * _product(q, new, lines, signed(0), count)
     for at in range(0, count, WIDTH):
         unit = load(q, new + at) * scale
         store(q, new + at, unit)

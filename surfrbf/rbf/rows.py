@@ -12,7 +12,7 @@ import numpy as np
 
 from surfrbf.arrays import Floats, Indices, Singles
 from surfrbf.cloud.samples import Samples
-from surfrbf.compute.jit import inline, step
+from surfrbf.compute.jit import inline, signed, step
 from surfrbf.compute.lanes import WIDTH, bits, largest, maximum, minimum, ramp, splat, store, where
 from surfrbf.rbf.blocks import FIT_REACH
 from surfrbf.rbf.field import SUPPORT
@@ -109,9 +109,9 @@ def _scales(samples: Samples, targets: Targets, near: Indices, half: float) -> S
 @inline
 def _surface_rows(targets: Targets, block: Block, scales: Scales, found: Indices, rows: Singles) -> int:
     """The points themselves; none if the block's weight is zero at them all."""
-    count, nearest = gather(targets.tree, block.middle, FIT_REACH * block.half, found, np.int64(MOST_POINTS)), np.inf
+    count, nearest = gather(targets.tree, block.middle, FIT_REACH * block.half, found, signed(MOST_POINTS)), np.inf
     for row in range(count):
-        u = _local(targets.tree.points, np.int64(found[row]), block)
+        u = _local(targets.tree.points, signed(found[row]), block)
         nearest = min(nearest, _reach(u))
         _set(
             rows,
@@ -141,7 +141,7 @@ def _pair_rows(samples: Samples, block: Block, scales: Scales, near: Indices, ro
     row, full = points, max(_OFFSET_SPACINGS * scales.spacing, _OFFSET_ERRORS * scales.allowed)
     stride = max(1 if scales.allowed > scales.tolerance else _PAIR_STRIDE, -(-len(near) // _MOST_PAIRS))
     for at in range(0, len(near), stride):
-        sample = np.int64(near[at])
+        sample = signed(near[at])
         u, normal = _local(samples.dipoles.tree.points, sample, block), triple(samples.normals, sample)
         clearance = _clearance(rows, points, u, normal, 1e-3 * scales.spacing + 5 * scales.noise)
         offset = min(full, _OFFSET_CLEARANCE * clearance) * (1 - 2 * (row & 1))
@@ -173,8 +173,8 @@ def _anchor_rows(samples: Samples, closed: bool, block: Block, scales: Scales, r
 def _context_rows(samples: Samples, block: Block, scales: Scales, found: Indices, rows: Singles, row: int) -> int:
     """A thinned view of the surroundings, from which a block carries the surface smoothly across a gap."""
     tree = samples.dipoles.tree
-    for at in range(gather(tree, block.middle, _CONTEXT_REACH * block.half, found, np.int64(_MOST_CONTEXT))):
-        sample = np.int64(found[at])
+    for at in range(gather(tree, block.middle, _CONTEXT_REACH * block.half, found, signed(_MOST_CONTEXT))):
+        sample = signed(found[at])
         u = _local(tree.points, sample, block)
         if _reach(u) > SUPPORT:
             allowed = (
@@ -193,9 +193,7 @@ def _context_rows(samples: Samples, block: Block, scales: Scales, found: Indices
 @step
 def fill_rows(samples: Samples, targets: Targets, block: Block, found: Indices, rows: Singles) -> tuple[Layout, Scales]:
     """Fill `rows` (LINES, MOST_ROWS). `found` (2, MOST_POINTS + 1) is scratch space."""
-    near = found[
-        0, : gather(samples.dipoles.tree, block.middle, FIT_REACH * block.half, found[0], np.int64(MOST_POINTS))
-    ]
+    near = found[0, : gather(samples.dipoles.tree, block.middle, FIT_REACH * block.half, found[0], signed(MOST_POINTS))]
     scales = _scales(samples, targets, near, block.half)
     points = _surface_rows(targets, block, scales, found[1], rows) if len(near) else 0
     first_pair = last_pair = _pad(rows, points)

@@ -33,7 +33,7 @@ class Systems(NamedTuple):
 
 
 def make_systems() -> Systems:
-    return Systems(*np.zeros((3, MOST_COLUMNS + 1, MOST_COLUMNS + 1)), np.zeros((MOST_COLUMNS, 2 * LINEAR)))
+    return Systems._make([*np.zeros((3, MOST_COLUMNS + 1, MOST_COLUMNS + 1)), np.zeros((MOST_COLUMNS, 2 * LINEAR))])
 
 
 @step

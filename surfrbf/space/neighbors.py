@@ -3,7 +3,7 @@
 import numpy as np
 
 from surfrbf.arrays import Floats, Indices, Singles
-from surfrbf.compute.jit import inline, kernel, step
+from surfrbf.compute.jit import inline, kernel, signed, step
 from surfrbf.compute.lanes import WIDTH, Lanes, aligned, bits, load, maximum, splat, store, where
 from surfrbf.compute.threads import in_pieces
 from surfrbf.space.packets import Packet, dot, offsets, pack
@@ -73,7 +73,7 @@ def _descend(
     stack[0], depth = 0, 1
     while depth:
         depth -= 1
-        node = np.int64(stack[depth])
+        node = signed(stack[depth])
         if not bits(_box_distances(tree, node, packet, origin) < worst):
             continue
         if is_leaf(tree, node):
@@ -83,7 +83,7 @@ def _descend(
                 if bits(square < worst):
                     worst = _insert(squares, labels, square, splat(np.int32(point + _INDEX_BIAS).view(np.float32)))
         else:
-            second = np.int64(tree.links[node + 1, SKIP])
+            second = signed(tree.links[node + 1, SKIP])
             swap = _remoteness(tree, second, origin) < _remoteness(tree, node + 1, origin)
             stack[depth + swap], stack[depth + 1 - swap] = second, node + 1
             depth += 2

@@ -36,7 +36,7 @@ def root_side(typical_leaf: float) -> float:
 
 
 def subdivide(side: float, should_split: Callable[[Floats, Floats], Flags], balanced: bool = False) -> Octree:
-    """Split cubes while `should_split(middles, halves)`. If `balanced`, leaves that touch differ by one level at most."""
+    """Split cubes while `should_split(middles, halves)`. If `balanced`, touching leaves differ by a level at most."""
     split: list[Ints] = []
     cells = np.zeros((1, 3), np.int64)
     while len(cells) and len(split) < DEEPEST:

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices, Ints
-from surfrbf.compute.jit import inline, kernel, step
+from surfrbf.arrays import Floats, Indices, Ints, Singles
+from surfrbf.compute.jit import inline, kernel, signed, step
 from surfrbf.compute.threads import spread
 from surfrbf.space.vectors import Triple, triple
 
@@ -58,7 +58,7 @@ def box_sums(tree: PointTree, running: Floats, middles: Floats, halves: Floats) 
     return sums
 
 
-def running_sums(*columns: Floats) -> Floats:
+def running_sums(*columns: Floats | Singles) -> Floats:
     """Row i holds each column's sum over the points before i."""
     running = np.zeros((len(columns[0]) + 1, len(columns)))
     for at, column in enumerate(columns):
@@ -98,7 +98,7 @@ def in_cube(points: Floats, at: int, middle: Triple, half: float) -> bool:
 def gather(tree: PointTree, middle: Triple, half: float, found: Indices, room: int) -> int:
     """List the points in a cube, and return their number. Past `room`, an even selection of them is listed."""
     count, stride, seen = 0, 1, 0
-    node, inside = next_run(tree, np.int64(0), middle, half)
+    node, inside = next_run(tree, signed(0), middle, half)
     while node >= 0:
         for point in range(tree.links[node, START], tree.links[node, STOP]):
             if count == room:
@@ -109,7 +109,7 @@ def gather(tree: PointTree, middle: Triple, half: float, found: Indices, room: i
             found[count] = point
             count += hit & (seen & (stride - 1) == 0)
             seen += hit
-        node, inside = next_run(tree, np.int64(tree.links[node, SKIP]), middle, half)
+        node, inside = next_run(tree, signed(tree.links[node, SKIP]), middle, half)
     return count
 
 
@@ -119,7 +119,7 @@ def _box_sums(
 ) -> None:
     for box in range(start, stop):
         middle, half = triple(middles, box), halves[box]
-        node, inside = next_run(tree, np.int64(0), middle, half)
+        node, inside = next_run(tree, signed(0), middle, half)
         while node >= 0:
             first, last = tree.links[node, START], tree.links[node, STOP]
             share = 1.0
@@ -130,7 +130,7 @@ def _box_sums(
                 share = hits / (last - first)
             for column in range(running.shape[1]):
                 sums[box, column] += share * (running[last, column] - running[first, column])
-            node, inside = next_run(tree, np.int64(tree.links[node, SKIP]), middle, half)
+            node, inside = next_run(tree, signed(tree.links[node, SKIP]), middle, half)
 
 
 @inline
@@ -174,7 +174,7 @@ def _split(codes: Ints, links: Indices, pending: Indices) -> int:
     depth, count = 1, 0
     while depth:
         depth -= 1
-        first, last = np.int64(pending[depth, 0]), np.int64(pending[depth, 1])
+        first, last = signed(pending[depth, 0]), signed(pending[depth, 1])
         links[count, START], links[count, STOP] = first, last
         count += 1
         if last - first > LEAF_POINTS:

@@ -1,9 +1,8 @@
 """Single vectors in kernels, as tuples."""
 
-import numpy as np
 
 from surfrbf.arrays import Floats, Singles
-from surfrbf.compute.jit import inline
+from surfrbf.compute.jit import double, inline
 
 Triple = tuple[float, float, float]
 
@@ -11,7 +10,7 @@ Triple = tuple[float, float, float]
 @inline
 def triple(rows: Floats | Singles, at: int) -> Triple:
     """The first three values of a row."""
-    return np.float64(rows[at, 0]), np.float64(rows[at, 1]), np.float64(rows[at, 2])
+    return double(rows[at, 0]), double(rows[at, 1]), double(rows[at, 2])
 
 
 @inline

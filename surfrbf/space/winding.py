@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.arrays import Floats, Singles
-from surfrbf.compute.jit import inline, kernel, step
+from surfrbf.compute.jit import double, inline, kernel, signed, step
 from surfrbf.compute.lanes import WIDTH, Lanes, aligned, bits, lane, minimum, splat, sqrt
 from surfrbf.compute.threads import in_pieces
 from surfrbf.space.packets import Packet, dot, offsets, pack
@@ -85,7 +85,7 @@ def _winding_numbers(
 ) -> None:
     for first in range(start, stop, WIDTH):
         origin = triple(queries, first)
-        winding = sense(dipoles, pack(scratch, queries, first, stop, origin), origin, np.float64(1.0))[0]
+        winding = sense(dipoles, pack(scratch, queries, first, stop, origin), origin, double(1.0))[0]
         for query in range(first, min(first + WIDTH, stop)):
             numbers[query] = lane(winding, query - first)
 
@@ -109,10 +109,10 @@ def _merge(dipoles: Dipoles, normals: Singles, areas: Singles) -> None:
     for node in range(len(tree.links) - 1, -1, -1):
         if is_leaf(tree, node):
             for point in range(tree.links[node, START], tree.links[node, STOP]):
-                _absorb(of_nodes, node, of_points, np.int64(point))
+                _absorb(of_nodes, node, of_points, signed(point))
         else:
             _absorb(of_nodes, node, of_nodes, node + 1)
-            _absorb(of_nodes, node, of_nodes, np.int64(tree.links[node + 1, SKIP]))
+            _absorb(of_nodes, node, of_nodes, signed(tree.links[node + 1, SKIP]))
         for axis in range(3):
             middle = of_nodes[node, axis] / of_nodes[node, _AREA]
             of_nodes[node, axis] = middle
