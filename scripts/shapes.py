@@ -3,11 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
+from itertools import pairwise
 
 import numpy as np
 
 Distance = Callable[[np.ndarray], np.ndarray]
 REACH = 1.25  # Every shape fits within this distance of the origin along each axis.
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-300)
 
 
 def ball(radius: float, middle: tuple = (0, 0, 0)) -> Distance:
@@ -62,6 +67,26 @@ def lattice() -> Distance:
     return lambda p: corner(np.minimum(np.abs(p), 0.9 - np.abs(p)))
 
 
+def teapot() -> Distance:
+    """A fluted body with a foot, a lid, a handle and a spout: genus 1."""
+
+    def body(p: np.ndarray) -> np.ndarray:
+        x, y, z = np.moveaxis(p, -1, 0)
+        flutes = 0.015 * np.cos(16 * np.arctan2(y, x)) * np.minimum((x * x + y * y) / 0.4, 1) ** 2
+        return 0.8 * (np.sqrt(x * x + y * y + (1.25 * z) ** 2) - 0.65 - flutes)
+
+    spout = [((0.55 + 0.55 * t, 0, -0.2 + 0.55 * t * t * (3 - 2 * t)), 0.14 - 0.09 * t) for t in np.linspace(0, 1, 60)]
+    return union(
+        body,
+        ring(0.34, 0.05, (0, 0, -0.47)),
+        ring(0.3, 0.035, (0, 0, 0.47)),
+        ball(0.1, (0, 0, 0.62)),
+        ring(0.3, 0.06, (-0.76, 0, 0.03), axis=1),
+        union(*(rod(start, end, radius) for (start, radius), (end, _) in pairwise(spout))),
+        fillet=0.06,
+    )
+
+
 @dataclass(frozen=True)
 class Shape:
     """A solid, negative inside, with the number of connected parts and the Euler number of its surface."""
@@ -71,8 +96,7 @@ class Shape:
     euler: int = 2
 
     def normals(self, points: np.ndarray) -> np.ndarray:
-        slopes = np.column_stack([self.distance(points + h) - self.distance(points - h) for h in 1e-6 * np.eye(3)])
-        return slopes / np.linalg.norm(slopes, axis=1, keepdims=True)
+        return unit(np.column_stack([self.distance(points + h) - self.distance(points - h) for h in 1e-6 * np.eye(3)]))
 
     def sample(self, count: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
         """Random points on the surface, and their normals."""
@@ -104,6 +128,7 @@ SHAPES = {
             *(rod((x, 0, 0.65), (x, 0, -0.5), 0.12) for x in (-0.5, 0.5)),
         )
     ),
+    "teapot": Shape(teapot(), euler=0),
     "mug": Shape(
         without(union(box((0.6, 0.6, 0.7), rounding=0.3), ring(0.35, 0.08, (0.7, 0, 0), axis=1), fillet=0.08),
                 rod((0, 0, -0.1), (0, 0, 1), 0.42)),
