@@ -1,0 +1,32 @@
+import pytest
+from scanning import write_cloud
+from shapes import SHAPES
+
+from surfrbf.errors import SurfrbfError
+from surfrbf.io.open3d import import_open3d
+
+pytest.register_assert_rewrite("truth")
+
+
+@pytest.fixture
+def o3d():
+    try:
+        return import_open3d()
+    except SurfrbfError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture
+def old(tmp_path):
+    """An earlier output, which no failure may touch."""
+    path = tmp_path / "old.ply"
+    path.write_bytes(b"old")
+    return path
+
+
+@pytest.fixture(scope="session")
+def ring(tmp_path_factory):
+    """A small scan, as a file."""
+    path = tmp_path_factory.mktemp("scans") / "ring.ply"
+    write_cloud(path, SHAPES["ring"].sample(2000)[0])
+    return path
