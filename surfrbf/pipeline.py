@@ -14,7 +14,7 @@ from surfrbf.compute.threads import using_threads
 from surfrbf.geometry import Cloud, Mesh
 from surfrbf.mesh.colors import Palette
 from surfrbf.mesh.guide import make_guide
-from surfrbf.mesh.trim import Outline
+from surfrbf.mesh.trim import make_outline
 from surfrbf.options import Options, in_units
 from surfrbf.rbf.fit import fit_field
 from surfrbf.rbf.targets import make_targets
@@ -53,7 +53,7 @@ def reconstruct_cloud(cloud: Cloud, options: Options) -> Reconstruction:
         field = fit_field(
             samples, make_targets(tree, samples, closed, accuracy and accuracy / frame.side, options.smoothing)
         )
-        outline = None if closed else Outline(samples.dipoles.tree, samples.spacings)
+        outline = None if closed else make_outline(samples)
         palette = None if cloud.colors is None else Palette(tree, cloud.colors.take(source, axis=0))
         surface = Surface(frame, diagonal, field, make_guide(field, samples, len(source)), outline, palette)
         del samples

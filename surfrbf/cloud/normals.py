@@ -1,22 +1,26 @@
 """Decides each sample's normal from the given ones and the fitted planes, and makes neighbors agree."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from surfrbf.arrays import Flags, Floats, Indices, Singles
-from surfrbf.cloud.orient import RANKS, agree, edge_votes, flatness
-from surfrbf.cloud.survey import Survey
+from surfrbf.cloud.orient import agree
+from surfrbf.cloud.survey import Survey, regional
+from surfrbf.cloud.votes import RANKS, backing, edge_votes, flatness, weigh
 from surfrbf.compute.jit import kernel
 from surfrbf.compute.threads import spread
 
 _PLAUSIBLE = 0.8  # Given normals whose typical cosine with the fitted planes is lower are not normals at all.
 _FLAT = 0.95  # On a neighborhood this flat, the plane overrules a given normal that is over 60° off.
 _CONFLICT = -0.7  # A vote this low means two normals on one sheet point to opposite sides.
-_RARE = 1e-4  # Knife edges cause this share of conflicts among correct normals.
+_RARE = 2e-5  # Knife edges cause this share of conflicts among correct normals.
 _COMMON = 0.1  # With this share of conflicts, the given sides are arbitrary.
 _TRUST = 0.2  # Otherwise each edge gets this extra vote for the sides as given, which carries thin walls.
 _DOUBTED, _BACKED = 0.35, 0.85  # The mean votes around an estimated normal for no confidence in it, and for full.
+_CLUTTERED, _CLUTTER_RAMP = 0.75, 0.35  # The regional confidence at which clutter begins, and the drop to pure clutter.
+_CLUTTER_RUN = 64  # Points: longer than the stretch of doubtful normals along a crease.
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,11 @@ class Normals:
     confidence: Singles
     sided: bool
 
+    @cached_property
+    def clutter(self) -> Singles:
+        """(n,) from 0 on a sheet to 1 where a whole region's normals are doubtful, as in foliage."""
+        return np.clip((_CLUTTERED - regional(self.confidence, _CLUTTER_RUN)) / _CLUTTER_RAMP, 0, 1)
+
 
 def usable_normals(cloud: Survey, planes: Singles, given: Singles | None) -> tuple[Singles, Flags]:
     """Unit normals, given ones where they are believable and `planes` elsewhere, and which are the given ones."""
@@ -40,42 +49,40 @@ def usable_normals(cloud: Survey, planes: Singles, given: Singles | None) -> tup
     with np.errstate(all="ignore"):
         unit = given / np.sqrt(np.einsum("nc,nc->n", given, given))[:, None]
         cosines = np.abs(np.einsum("nc,nc->n", unit, planes))
-    present, flat = np.isfinite(cosines) & unit.any(axis=1), flatness(cloud)
+    present, flat = np.isfinite(cosines), flatness(cloud)
     telling = present & (flat >= np.median(flat[::7]))
     if not telling.any() or np.quantile(cosines[telling][::7], 0.25) < _PLAUSIBLE:
         return planes, np.zeros(len(planes), bool)
     believed = present & ((cosines > 0.5) | (flat < _FLAT))
-    unit[~believed] = planes[~believed]
+    doubted = np.flatnonzero(~believed)
+    unit[doubted] = planes[doubted]
     return unit, believed
 
 
 def consistent_normals(cloud: Survey, vectors: Singles, believed: Flags, noise: Singles) -> Normals:
     votes = edge_votes(cloud, vectors, noise)
-    if believed.all():
+    sided = False
+    if believed.any():
         conflicts = np.count_nonzero(votes < _CONFLICT) / votes.size
-        if conflicts < _RARE:
+        if conflicts < _RARE and believed.mean() > 1 - 10 * _RARE:
             return Normals(vectors, np.zeros(len(vectors), np.int32), believed.astype(np.float32), sided=True)
-    others = cloud.neighbors[:, RANKS]
-    among_given = believed[:, None] & believed[others]
-    sided = np.count_nonzero(votes[among_given] < _CONFLICT) < _COMMON * np.count_nonzero(among_given)
-    weight = np.where(believed, np.float32(1), flatness(cloud))
-    weighted = votes * weight[:, None] * weight[others]
-    if sided:
-        weighted += np.float32(_TRUST) * among_given
-    signs, pieces = agree(cloud, weighted)
+        some = np.flatnonzero(believed)[:: 1 + np.count_nonzero(believed) // 20_000]
+        among_given = votes[some][believed[cloud.neighbors[some][:, RANKS]]]
+        sided = bool(np.count_nonzero(among_given < _CONFLICT) < _COMMON * len(among_given))
+    trusted = believed & sided
+    weigh(cloud, votes, np.where(believed, np.float32(1), flatness(cloud)), trusted * np.float32(np.sqrt(_TRUST)))
+    signs, pieces = agree(cloud, votes)
     if sided:
         signs *= np.where(np.bincount(pieces, signs * believed) < 0, np.float32(-1), np.float32(1))[pieces]
     vectors = vectors * signs[:, None]
     confidence = confidence_in(cloud, vectors, noise)
-    confidence[believed & sided & (signs > 0)] = 1
-    return Normals(vectors, pieces, confidence, bool(sided))
+    confidence[trusted & (signs > 0)] = 1
+    return Normals(vectors, pieces, confidence, sided)
 
 
 def confidence_in(cloud: Survey, vectors: Singles, noise: Singles) -> Singles:
     """From 0 to 1, by how well a normal agrees with its neighbors, and they with theirs."""
-    backing = np.einsum("nk->n", edge_votes(cloud, vectors, noise)) / len(RANKS)
-    backing = np.minimum(backing, np.einsum("nk->n", backing[cloud.neighbors[:, RANKS]]) / len(RANKS))
-    return np.clip((backing - _DOUBTED) / (_BACKED - _DOUBTED), 0, 1)
+    return np.clip((backing(cloud, edge_votes(cloud, vectors, noise)) - _DOUBTED) / (_BACKED - _DOUBTED), 0, 1)
 
 
 def steps_to_nearest(cloud: Survey, normals: Singles) -> Singles:

@@ -6,68 +6,38 @@ that one misleading edge cannot turn a whole region.
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices, Singles
-from surfrbf.cloud.patches import BREADTH, THICKNESS
+from surfrbf.arrays import Indices, Singles
 from surfrbf.cloud.survey import Survey
-from surfrbf.compute.jit import inline, kernel, signed
+from surfrbf.cloud.votes import RANKS
+from surfrbf.compute.jit import inline, kernel, signed, unsigned
 from surfrbf.compute.threads import spread
 
-RANKS = np.array([1, 2, 3, 4, 6, 9, 12, 15])  # The neighbors that vote: the near ones, and a few to cross gaps.
-
-
-def edge_votes(cloud: Survey, normals: Singles, noise: Singles) -> Singles:
-    """(n, len(RANKS)) from 1, where two normals are surely on the same side of the surface, to -1."""
-    votes = np.empty((len(normals), len(RANKS)), np.float32)
-    spread(_vote, len(normals), 1 << 14, cloud.tree.points, cloud.neighbors, normals, noise, votes)
-    return votes
-
-
-def flatness(cloud: Survey) -> Singles:
-    """From 1 where a neighborhood is a plane to 0 where it is a ball or a line."""
-    return 1 - np.minimum(cloud.patches.shapes[THICKNESS] / cloud.patches.shapes[BREADTH], 1) ** 2
+# A head start: nearest neighbors with a vote this strong join at once, but only within a small group of consecutive
+# points, which is all that a wrong one can then spoil.
+_SURE, _SURE_RANKS, _GROUP = 0.7, 4, 128
 
 
 def agree(cloud: Survey, votes: Singles) -> tuple[Singles, Indices]:
     """The sign to give each normal, and the connected piece that it is in. Each piece may still be inside out."""
     count = len(votes)
-    ends = np.empty((2, votes.size), np.int32)
-    ends[0], ends[1] = np.repeat(np.arange(count, dtype=np.int32), len(RANKS)), cloud.neighbors[:, RANKS].ravel()
-    weights, edges = votes.ravel().copy(), votes.size
+    labels, signs = np.arange(count, dtype=np.int32), np.ones(count, np.float32)
+    spread(_join_sure, count, 128 * _GROUP, cloud.neighbors, votes, labels, signs)
+    ends, weights = np.empty((2, votes.size), np.int32), np.empty(votes.size, np.float32)
+    count = _flatten(labels, signs)
+    edges = _list_edges(cloud.neighbors, votes, labels, signs, ends, weights)
     spare_ends, spare_weights = np.empty(edges, np.int32), np.empty(edges, np.float32)
-    rounds = []
+    rounds = [(labels, signs)]
     while edges:
         edges = _sum_parallel(ends, weights, edges, np.zeros((2, count + 1), np.int32), spare_ends, spare_weights)
         labels, signs = np.arange(count, dtype=np.int32), np.ones(count, np.float32)
-        count, edges = _merge(ends, weights, edges, labels, signs, np.full(count, -1, np.int32))
+        _join_best(ends, weights, edges, labels, signs, np.full(count, -1, np.int32))
+        count = _flatten(labels, signs)
+        edges = _relabel(ends, weights, edges, labels, signs)
         rounds.append((labels, signs))
     pieces, signs = rounds.pop()
     for labels, earlier in reversed(rounds):
         pieces, signs = pieces[labels], earlier * signs[labels]
     return signs, pieces
-
-
-@kernel
-def _vote(
-    start: int, stop: int, points: Floats, neighbors: Indices, normals: Singles, noise: Singles, votes: Singles
-) -> None:
-    """Mirror one normal in the plane halfway between the points, and compare it with the other (Xie et al. 2003).
-
-    That holds around a crease and across a thin wall. An edge as short as the noise has no direction, and mirrors less.
-    """
-    for point in range(start, stop):
-        for column in range(len(RANKS)):
-            other = neighbors[point, RANKS[column]]
-            cosine = rise = other_rise = 0.0
-            square = 8.0 * noise[point] * noise[other]
-            for axis in range(3):
-                gap = points[other, axis] - points[point, axis]
-                cosine += normals[point, axis] * normals[other, axis]
-                rise += normals[point, axis] * gap
-                other_rise += normals[other, axis] * gap
-                square += gap * gap
-            vote = cosine - 2.0 * rise * other_rise / square
-            tangent = 1.0 - 0.8 * max(rise * rise, other_rise * other_rise) / square
-            votes[point, column] = vote * vote * vote * tangent * tangent
 
 
 @kernel
@@ -112,11 +82,26 @@ def _root(parents: Indices, signs: Singles, cluster: int) -> tuple[int, float]:
     return cluster, sign
 
 
+@inline
+def _join(parents: Indices, signs: Singles, a: int, b: int, vote: float) -> None:
+    (first, first_sign), (second, second_sign) = _root(parents, signs, a), _root(parents, signs, b)
+    if first != second:
+        parents[max(first, second)] = min(first, second)
+        signs[max(first, second)] = first_sign * second_sign * (1.0 if vote >= 0 else -1.0)
+
+
 @kernel
-def _merge(
-    ends: Indices, weights: Singles, count: int, labels: Indices, signs: Singles, best: Indices
-) -> tuple[int, int]:
-    """Join each cluster to the one it has the strongest edge with. Returns the numbers of clusters and edges left."""
+def _join_sure(start: int, stop: int, neighbors: Indices, votes: Singles, parents: Indices, signs: Singles) -> None:
+    for point in range(start, stop):
+        for column in range(_SURE_RANKS):
+            other = signed(neighbors[point, RANKS[column]])
+            if other // _GROUP == point // _GROUP and abs(votes[point, column]) > _SURE:
+                _join(parents, signs, point, other, votes[point, column])
+
+
+@kernel
+def _join_best(ends: Indices, weights: Singles, count: int, parents: Indices, signs: Singles, best: Indices) -> None:
+    """Join each cluster to the one that it has the strongest edge with."""
     for edge in range(count):
         for end in range(2):
             cluster = ends[end, edge]
@@ -124,17 +109,37 @@ def _merge(
                 best[cluster] = edge
     for edge in best:
         if edge >= 0:
-            first, first_sign = _root(labels, signs, signed(ends[0, edge]))
-            second, second_sign = _root(labels, signs, signed(ends[1, edge]))
-            if first != second:
-                labels[max(first, second)] = min(first, second)
-                signs[max(first, second)] = first_sign * second_sign * (1.0 if weights[edge] >= 0 else -1.0)
+            _join(parents, signs, signed(ends[0, edge]), signed(ends[1, edge]), weights[edge])
+
+
+@kernel
+def _flatten(labels: Indices, signs: Singles) -> int:
+    """Turn parents into labels from 0, and signs against the parent into signs against the root. Counts the labels."""
     clusters = 0
-    for cluster in range(len(labels)):  # A parent comes before its children, so it already has its new label.
+    for cluster in range(len(labels)):  # A parent comes before its children, so it already has its label.
         parent = labels[cluster]
         signs[cluster] *= signs[parent]
         labels[cluster] = clusters if parent == cluster else labels[parent]
         clusters += parent == cluster
+    return clusters
+
+
+@kernel
+def _list_edges(
+    neighbors: Indices, votes: Singles, labels: Indices, signs: Singles, ends: Indices, weights: Singles
+) -> int:
+    kept = 0
+    for point in range(len(votes)):
+        for column in range(len(RANKS)):
+            other = unsigned(neighbors[point, RANKS[column]])
+            ends[0, kept], ends[1, kept] = labels[point], labels[other]
+            weights[kept] = votes[point, column] * signs[point] * signs[other]
+            kept += labels[point] != labels[other]
+    return kept
+
+
+@kernel
+def _relabel(ends: Indices, weights: Singles, count: int, labels: Indices, signs: Singles) -> int:
     kept = 0
     for edge in range(count):
         low, high = ends[0, edge], ends[1, edge]
@@ -144,4 +149,4 @@ def _merge(
             weights[edge] * signs[low] * signs[high],
         )
         kept += labels[low] != labels[high]
-    return clusters, kept
+    return kept

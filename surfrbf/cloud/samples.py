@@ -22,6 +22,7 @@ class Samples(NamedTuple):
     dipoles : the samples' positions, indexed.
     normals : (m, 3) unit vectors to the outside.
     confidence : (m,) in the normal, from 0 to 1.
+    clutter : (m,) from 0 on a sheet to 1 in foliage and the like; 0 throughout a closed object.
     spacings : (m,) the side of the square that a sample stands for.
     noise : (m,) the standard deviation of the points about the surface.
     strides : (m,) how many points a sample stands for.
@@ -32,6 +33,7 @@ class Samples(NamedTuple):
     dipoles: Dipoles
     normals: Singles
     confidence: Singles
+    clutter: Singles
     spacings: Singles
     noise: Singles
     strides: Ints
@@ -55,7 +57,8 @@ def take_samples(cloud: Survey, given: Singles | None, hints: Hints) -> tuple[Sa
     normals = consistent_normals(cloud, vectors, believed, noise)
     hints = hints if hints.eyes is None else replace(hints, eyes=hints.eyes.compress(kept, axis=0))
     normals, dipoles, closed = choose_sides(cloud, normals, hints, noise)
+    clutter = np.zeros_like(noise) if closed else normals.clutter
     lifts = shapes[LIFT] * np.einsum("nc,nc->n", planes, normals.vectors)
     return Samples(
-        dipoles, normals.vectors, normals.confidence, np.sqrt(cloud.areas), noise, strides, lifts, roughness
+        dipoles, normals.vectors, normals.confidence, clutter, np.sqrt(cloud.areas), noise, strides, lifts, roughness
     ), closed

@@ -9,7 +9,7 @@ from surfrbf.cloud.normals import Normals, confidence_in
 from surfrbf.cloud.scanner import find_scanner
 from surfrbf.cloud.solid import LOPSIDED, leak, piece_sums, turn_outward
 from surfrbf.cloud.survey import Survey
-from surfrbf.space.winding import Dipoles, make_dipoles, winding_numbers
+from surfrbf.space.winding import Dipoles, make_dipoles, refill_dipoles, winding_numbers
 
 _UP = np.array([0.0, 0.0, 1.0])
 _LEAK = 0.045  # The winding number just outside a solid is 0; it falls to about -0.05 when a tenth is missing.
@@ -45,10 +45,14 @@ def choose_sides(cloud: Survey, normals: Normals, hints: Hints, noise: Singles) 
         scanner = find_scanner(cloud.tree.points, outward.vectors, cloud.areas)
         eyes = None if scanner is None else np.broadcast_to(scanner, cloud.tree.points.shape)
     if encloses and not _seen_from_inside(eyes, dipoles):
-        return outward, dipoles, hints.closed is None
+        return (outward, dipoles, True) if hints.closed is None else (outward, _reopen(dipoles, cloud, outward), False)
     if not normals.sided or hints.eyes is not None:
         normals = _turn_scene(cloud, outward, eyes, hints.exact_eyes, noise)
-    return normals, make_dipoles(cloud.tree, normals.vectors, cloud.areas), False
+    return normals, _reopen(dipoles, cloud, normals), False
+
+
+def _reopen(dipoles: Dipoles, cloud: Survey, normals: Normals) -> Dipoles:
+    return refill_dipoles(dipoles, normals.vectors, cloud.areas, normals.clutter)
 
 
 def _seen_from_inside(eyes: Floats | None, dipoles: Dipoles) -> bool:
@@ -72,7 +76,8 @@ def _turn_scene(cloud: Survey, normals: Normals, eyes: Floats | None, exact: boo
         rays = eyes - cloud.tree.points
         ways = np.where(np.isnan(rays), ways, rays / np.sqrt(np.einsum("nc,nc->n", rays, rays) + 1e-30)[:, None])
     cosines = np.einsum("nc,nc->n", normals.vectors, ways)
-    facing = np.bincount(normals.pieces, cosines) / np.bincount(normals.pieces)
+    says = normals.confidence + 1e-3
+    facing = np.bincount(normals.pieces, says * cosines) / np.bincount(normals.pieces, says)
     signs = np.where(facing < -_DECIDED, np.float32(-1), np.float32(1))[normals.pieces]
     cosines *= signs
     if eyes is None or normals.sided or not (exact or np.mean(cosines > 0) > _ONE_VIEW):
@@ -82,9 +87,14 @@ def _turn_scene(cloud: Survey, normals: Normals, eyes: Floats | None, exact: boo
     return replace(normals, vectors=vectors, confidence=confidence_in(cloud, vectors, noise))
 
 
+def _sheet_areas(cloud: Survey, normals: Normals) -> Singles:
+    """The areas, less those of foliage and other clutter, which would outweigh the ground."""
+    return cloud.areas * (np.float32(1.001) - normals.clutter) ** 2
+
+
 def _likely_ways(cloud: Survey, normals: Normals) -> Floats:
     """(m, 3) the way to an unknown scanner: above terrain, within a room, before a wall; zero around an object."""
-    points, areas, pieces = cloud.tree.points, cloud.areas, normals.pieces
+    points, areas, pieces = cloud.tree.points, _sheet_areas(cloud, normals), normals.pieces
     sizes = np.bincount(pieces, areas)
     main = sizes.argmax()
     flux = piece_sums(pieces, areas, normals.vectors)[main] / sizes[main]

@@ -5,6 +5,7 @@ import numpy as np
 from surfrbf.arrays import Floats, Indices, Ints, Singles
 from surfrbf.cloud.normals import Normals
 from surfrbf.cloud.survey import Survey
+from surfrbf.compute.jit import kernel, unsigned
 from surfrbf.space.winding import Dipoles, make_dipoles, winding_numbers
 
 _PROBES = 1024
@@ -26,7 +27,17 @@ def _beside(cloud: Survey, vectors: Singles, rows: Ints, radii: float) -> Floats
 
 
 def piece_sums(pieces: Indices, areas: Singles, vectors: Floats | Singles) -> Floats:
-    return np.column_stack([np.bincount(pieces, areas * column) for column in vectors.T])
+    """(pieces, 3) the sums of vectors times areas."""
+    sums = np.zeros((pieces.max() + 1, 3))
+    _add_up(pieces, areas, vectors.astype(np.float32, copy=False), sums)
+    return sums
+
+
+@kernel
+def _add_up(pieces: Indices, areas: Singles, vectors: Singles, sums: Floats) -> None:
+    for row in range(len(pieces)):
+        for axis in range(3):
+            sums[unsigned(pieces[row]), axis] += areas[row] * vectors[row, axis]
 
 
 def turn_outward(cloud: Survey, normals: Normals) -> Singles:
@@ -38,7 +49,8 @@ def turn_outward(cloud: Survey, normals: Normals) -> Singles:
     flux = piece_sums(pieces, areas, vectors)
     middles = piece_sums(pieces, areas, points) / sizes[:, None]
     volumes = np.bincount(pieces, areas * np.einsum("nc,nc->n", vectors, points)) - (flux * middles).sum(axis=1)
-    vectors = vectors * np.where(volumes < 0, np.float32(-1), np.float32(1))[pieces, None]
+    if (volumes < 0).any():
+        vectors = vectors * np.where(volumes < 0, np.float32(-1), np.float32(1))[pieces][:, None]
     if len(sizes) == 1:
         return vectors
     is_patch = np.linalg.norm(flux, axis=1) > LOPSIDED * sizes

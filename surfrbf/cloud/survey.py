@@ -1,11 +1,14 @@
 """A cloud together with each point's neighbors and the shape they form."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Floats, Indices, Singles
+from surfrbf.arrays import Flags, Floats, Indices, Ints, Singles
 from surfrbf.cloud.patches import Patches, fit_patches
+from surfrbf.compute.jit import kernel, unsigned
+from surfrbf.compute.threads import spread
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import PointTree, build_tree
 
@@ -22,7 +25,7 @@ class Survey:
     radii: Singles
     patches: Patches
 
-    @property
+    @cached_property
     def areas(self) -> Singles:
         """The share of the surface that each point stands for."""
         return self.radii**2 * np.float32(np.pi / (NEIGHBORS - 1))
@@ -36,13 +39,25 @@ class Survey:
         if 2 * len(rows) <= len(kept):
             return survey(points)
         tree = build_tree(points)
-        neighbors = np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, -1)[self.neighbors.take(rows, axis=0)]
+        neighbors, lost = np.empty((len(rows), NEIGHBORS), np.int32), np.empty(len(rows), bool)
+        renamed = np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, -1)
+        spread(_rename, len(rows), 1 << 15, self.neighbors, rows, renamed, neighbors, lost)
         radii = self.radii[rows]
         normals, shapes = self.patches.normals.take(rows, axis=0), self.patches.shapes.take(rows, axis=1)
-        stale = np.unique(np.flatnonzero(neighbors < 0) // NEIGHBORS)
+        stale = np.flatnonzero(lost)
         neighbors[stale], radii[stale] = nearest(tree, points[stale], NEIGHBORS)
         normals[stale], shapes[:, stale] = fit_patches(points, neighbors, NEIGHBORS, stale)
         return Survey(tree, neighbors, radii, Patches(normals, shapes))
+
+
+@kernel
+def _rename(start: int, stop: int, old: Indices, rows: Ints, renamed: Indices, new: Indices, lost: Flags) -> None:
+    for row in range(start, stop):
+        signs = 0
+        for rank in range(NEIGHBORS):
+            new[row, rank] = renamed[unsigned(old[rows[row], rank])]
+            signs |= new[row, rank]
+        lost[row] = signs < 0
 
 
 def survey(points: Floats) -> Survey:

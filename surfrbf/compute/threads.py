@@ -4,6 +4,7 @@ The pieces do not depend on the number of threads, and results come back in orde
 """
 
 import os
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -37,6 +38,18 @@ def in_pieces(work: Callable[[int, int], Result], count: int, piece: int) -> lis
         return [work(0, count)]
     with using_threads() as pool:
         return list(pool.map(lambda start: work(start, min(start + piece, count)), range(0, count, piece)))
+
+
+def per_thread(make: Callable[[], Result]) -> Callable[[], Result]:
+    """A function that gives each thread its own `make()`, made once: fresh memory is slow to touch."""
+    own = threading.local()
+
+    def get() -> Result:
+        if not hasattr(own, "made"):
+            own.made = make()
+        return own.made
+
+    return get
 
 
 def spread(function: Callable[..., Result], count: int, piece: int, *arguments: object) -> list[Result]:

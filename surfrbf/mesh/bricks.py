@@ -56,8 +56,8 @@ def make_padded() -> Padded:
     return Padded(aligned(PADDED, PADDED, WIDTH), np.zeros((PADDED, PADDED, WIDTH), np.int64))
 
 
-def follow_surface(field: Field, octree: Octree, seeds: Ints) -> Bricks:
-    """Sample the leaves `seeds`, and every other leaf that the surface in them leads to."""
+def follow_surface(field: Field, octree: Octree, seeds: Ints, steps: float = np.inf) -> Bricks:
+    """Sample the leaves `seeds`, and every leaf that the surface in them leads to within so many steps."""
     most = np.count_nonzero(octree.children < 0)  # Rows that are never written take no memory.
     slots = np.full(len(octree.children), -1, np.int32)
     nodes, around, values = (
@@ -66,11 +66,11 @@ def follow_surface(field: Field, octree: Octree, seeds: Ints) -> Bricks:
         np.empty((most, CELLS), np.float32),
     )
     count, fresh = 0, seeds
-    while fresh.size:
+    while fresh.size and steps >= 0:
         first, count = count, count + len(fresh)
         nodes[first:count], slots[fresh] = fresh, np.arange(first, count)
         bricks = Bricks(octree, slots, nodes[:count], around[:count], values[:count])
-        fresh = _extend(field, bricks, first)
+        fresh, steps = _extend(field, bricks, first), steps - 1
     return bricks
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from surfrbf.arrays import Floats, Indices, Ints, Singles
 from surfrbf.compute.jit import inline, kernel, step
 from surfrbf.compute.lanes import lowest_bit
-from surfrbf.compute.threads import in_pieces
+from surfrbf.compute.threads import in_pieces, per_thread
 from surfrbf.mesh.bricks import DIRECTION, PADDED, TOUCHED, Bricks, Padded, crossed_cubes, make_padded, pad
 from surfrbf.mesh.cases import EDGES, FACE_EDGES, FACES, LINKS
 from surfrbf.mesh.sizing import BRICK
@@ -16,6 +16,7 @@ from surfrbf.space.vectors import Triple
 
 _END_MARGIN = 0.02  # A vertex keeps this share of its edge away from the ends, so that no triangle is empty.
 _CUBES = (PADDED - 1) ** 3
+_PIECE = 128  # Bricks.
 _OWN_DIRECTION = 13
 _VERTICES, _FACES = 0, 1
 Spot = tuple[int, int, int]
@@ -32,20 +33,28 @@ class _Output(NamedTuple):
 
 def contour(bricks: Bricks) -> tuple[Floats, Indices, Singles]:
     """Vertices (v, 3) by linear interpolation, faces (f, 3), and the side of the cell at each vertex (v,)."""
-    return weld(in_pieces(lambda start, stop: _contour_piece(bricks, start, stop), len(bricks.nodes), 128))
+    scratch = per_thread(_make_output)
+
+    def march(start: int, stop: int) -> Piece:
+        output = scratch()
+        output.counts.fill(0)
+        _march(start, stop, bricks, make_padded(), output)
+        vertices, faces = output.counts
+        return Piece._make(
+            [*(array[:vertices].copy() for array in output.piece[:3]), output.piece.faces[:faces].copy()]
+        )
+
+    return weld(in_pieces(march, len(bricks.nodes), _PIECE))
 
 
-def _contour_piece(bricks: Bricks, start: int, stop: int) -> Piece:
-    most = (stop - start) * _CUBES * 12  # The worst case; what is never written takes no memory.
+def _make_output() -> _Output:
+    most = _PIECE * _CUBES * 12  # The worst case; what is never written takes no memory.
     piece = Piece(
         np.empty((most, 3)), np.empty(most, np.float32), np.empty(most, np.int64), np.empty((most, 3), np.int32)
     )
-    output = _Output(
+    return _Output(
         piece, np.zeros(2, np.int64), np.empty((3, PADDED, PADDED, PADDED), np.int32), np.empty(12, np.int32)
     )
-    _march(start, stop, bricks, make_padded(), output)
-    vertices, faces = output.counts
-    return Piece._make([*(array[:vertices].copy() for array in piece[:3]), piece.faces[:faces].copy()])
 
 
 @inline

@@ -13,6 +13,7 @@ from surfrbf.mesh.sizing import lay_bricks
 from surfrbf.mesh.trim import Outline, trim
 from surfrbf.rbf.field import Field
 
+_SCENE_STEPS = 2  # Bricks to go on from the data of an open scene: enough for the gaps that it fills.
 _RETREAT = 0.88  # A mesh over its budget is made again for this share of it.
 
 
@@ -20,10 +21,11 @@ def extract(field: Field, guide: Guide, outline: Outline | None, side: float | N
     """Vertices, faces and normals. Cells have the given `side`, or else follow the guide within its budget."""
     sizes = guide.sizes.astype(float) if side is None else np.full(len(guide.sizes), side)
     budget = guide.budget if side is None else np.inf
+    steps = np.inf if outline is None or side is not None else _SCENE_STEPS
     while True:
         octree, seeds, triangles = lay_bricks(guide, sizes)
         if triangles <= budget:
-            vertices, faces, sides = _kept_part(*contour(follow_surface(field, octree, seeds)), guide, outline)
+            vertices, faces, sides = _kept_part(*contour(follow_surface(field, octree, seeds, steps)), guide, outline)
             if (triangles := len(faces)) <= budget:
                 vertices, normals = polish(field, vertices, faces, sides)
                 return vertices, faces, normals

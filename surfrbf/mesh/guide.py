@@ -19,6 +19,8 @@ _FINEST, _COARSEST = 0.4, 1.5  # Curvature moves a cell's size between these sha
 _PLANNED = 0.82  # The share of the budget to aim at: rounding the sizes to powers of two moves the count.
 _HIDDEN = 0.3  # Size² × curvature over the noise: the chords then add a few percent to the error that noise leaves.
 _THINNED = 0.3  # Where the samples are thinned, detail finer than this share of their spacing is not resolved.
+_WRAPPING = 2.0  # The surface wraps around foliage, with this much more area than a sheet through it.
+_CLUTTERED = 1.5  # In spacings: the detail in foliage is chance.
 
 
 class Guide(NamedTuple):
@@ -41,7 +43,8 @@ def make_guide(field: Field, samples: Samples, points: int) -> Guide:
     stride = min(_STRIDE, 1 + len(samples.spacings) // _WHOLE)
     positions = samples.dipoles.tree.points[::stride].copy()
     spacings, noise, strides = samples.spacings[::stride], samples.noise[::stride], samples.strides[::stride]
-    areas, fine = stride * spacings**2, spacings / np.sqrt(strides)
+    clutter = samples.clutter[::stride]
+    areas, fine = stride * spacings**2 * (1 + _WRAPPING * clutter), spacings / np.sqrt(strides)
     turns = _turns(field, positions, spacings) + 1e-3
     # The fourth root gives the least mean error for a given number of triangles.
     sizes = fine * np.clip((np.mean(np.sqrt(turns)) ** 2 / turns) ** 0.25, _FINEST, _COARSEST)
@@ -49,6 +52,7 @@ def make_guide(field: Field, samples: Samples, points: int) -> Guide:
     sizes *= np.sqrt(TRIANGLES_PER_CELL * np.sum(areas / sizes**2) / (_PLANNED * budget))
     hidden = np.minimum(np.sqrt(_HIDDEN * noise * spacings / turns), 2 * fine)
     sizes = np.maximum(sizes, np.maximum(hidden, _THINNED * (spacings - fine)))
+    sizes = np.maximum(sizes, _CLUTTERED * spacings * clutter)
     return Guide(build_tree(positions), areas, sizes.astype(np.float32), stride, budget)
 
 

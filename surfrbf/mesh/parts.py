@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Floats, Indices, Ints
-from surfrbf.compute.jit import inline, kernel
+from surfrbf.arrays import Bytes, Flags, Floats, Indices, Ints
+from surfrbf.compute.jit import inline, kernel, signed, unsigned
+from surfrbf.compute.threads import spread
 from surfrbf.mesh.guide import Guide
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import build_tree
@@ -29,9 +30,41 @@ def supported_vertices(vertices: Floats, faces: Indices, guide: Guide) -> Flags:
 
 
 def keep_vertices(faces: Indices, kept: Flags) -> tuple[Indices, Ints]:
-    """The faces whose vertices are all kept, renumbered, and the kept vertices' rows."""
+    """The faces whose vertices are all kept, renumbered in place, and the kept vertices' rows."""
     renamed = np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, -1)
     return faces[: _renumber(faces, renamed)], np.flatnonzero(kept)
+
+
+def corners_in(faces: Indices, chosen: Flags) -> Bytes:
+    """(f,) how many of each face's vertices are chosen."""
+    counts = np.empty(len(faces), np.uint8)
+    spread(_count_corners, len(faces), 1 << 17, faces, chosen, counts)
+    return counts
+
+
+def on_border(faces: Indices, vertices: int) -> Flags:
+    """Which vertices are not surrounded by faces."""
+    balances = np.zeros(vertices, np.int64)
+    _balance(faces, balances)
+    return balances != 0
+
+
+@kernel
+def _count_corners(start: int, stop: int, faces: Indices, chosen: Flags, counts: Bytes) -> None:
+    for face in range(start, stop):
+        counts[face] = (
+            chosen[unsigned(faces[face, 0])] + chosen[unsigned(faces[face, 1])] + chosen[unsigned(faces[face, 2])]
+        )
+
+
+@kernel
+def _balance(faces: Indices, balances: Ints) -> None:
+    """Around a surrounded vertex, each neighbor follows it in one face and precedes it in another."""
+    for face in range(len(faces)):
+        a, b, c = signed(faces[face, 0]), signed(faces[face, 1]), signed(faces[face, 2])
+        balances[unsigned(a)] += b * b - c * c
+        balances[unsigned(b)] += c * c - a * a
+        balances[unsigned(c)] += a * a - b * b
 
 
 @inline

@@ -5,14 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.arrays import Floats, Indices, Singles
+from surfrbf.cloud.samples import Samples
 from surfrbf.compute.jit import kernel
 from surfrbf.compute.threads import spread
-from surfrbf.mesh.parts import keep_vertices, label_parts
+from surfrbf.mesh.parts import corners_in, keep_vertices, label_parts, on_border
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import PointTree
 
 _NEAREST = 6
 _BORDER = 1.9  # In spacings from the middle of the nearest samples: about one spacing past the outermost of them.
+_BERTH = 0.5
+_FRINGE = 0.6  # Deeper inside the border than this, nothing needs smoothing.
 _SMOOTHINGS = 3  # Of the distance over the mesh, so that the border does not trace single points.
 _GAP_DEPTH = 5.5  # A gap whose middle is within this many spacings of the samples is filled,
 _GAP_AREA = 400.0  # unless it is a slit of more than this many samples' area.
@@ -26,35 +29,48 @@ class Outline(NamedTuple):
     spacings: Singles
 
 
+def make_outline(samples: Samples) -> Outline:
+    """Clutter gets a wider berth, so that the surface around twigs and leaves can close."""
+    return Outline(samples.dipoles.tree, samples.spacings * (1 + _BERTH * samples.clutter))
+
+
 def trim(outline: Outline, vertices: Floats, faces: Indices, sides: Singles) -> tuple[Floats, Indices, Singles]:
-    """The part of a closed mesh that lies among the samples or spans a small gap, cut along a smooth border."""
-    found, _ = nearest(outline.tree, vertices, _NEAREST)
+    """The part of a mesh that lies among the samples or spans a small gap, cut along a smooth border."""
     depths, spacings = np.empty((2, len(vertices)), np.float32)
-    spread(_measure, len(vertices), 1 << 15, outline, vertices, found, depths, spacings)
+    spread(
+        _measure,
+        len(vertices),
+        1 << 15,
+        outline,
+        vertices,
+        nearest(outline.tree, vertices, _NEAREST)[0],
+        depths,
+        spacings,
+    )
     beyond = np.minimum(depths, np.float32(2 * _BORDER)) - np.float32(_BORDER)
+    fringe = faces.take(np.flatnonzero(corners_in(faces, beyond > -_FRINGE)), axis=0)
     for _ in range(_SMOOTHINGS):
         sums = np.zeros((len(vertices), 2), np.float32)
-        _sum_faces(faces, beyond, sums)
-        beyond = sums[:, 0] / sums[:, 1]
-    outside = beyond >= 0
-    rows = np.flatnonzero(outside)
-    if rows.size:
-        gaps = label_parts(keep_vertices(faces.copy(), outside)[0], len(rows))
-        deep = np.bincount(gaps, depths[rows] > _GAP_DEPTH) > 0
-        small = ~deep & (np.bincount(gaps, (sides[rows] / spacings[rows]) ** 2) < _GAP_AREA)
-        beyond[rows[small[gaps]]] = -1
+        _sum_faces(fringe, beyond, sums)
+        np.divide(sums[:, 0], sums[:, 1], out=beyond, where=sums[:, 1] > 0)
+    border = on_border(faces, len(vertices))  # Where the mesher stopped following the surface.
+    gap_faces, rows = keep_vertices(fringe, beyond >= 0)
+    gaps = label_parts(gap_faces, len(rows))
+    large = np.bincount(gaps, (depths[rows] > _GAP_DEPTH) | border[rows]) > 0
+    large |= np.bincount(gaps, (sides[rows] / spacings[rows]) ** 2) > _GAP_AREA
+    beyond[rows[~large[gaps]]] = -1
+    beyond[border] = _BORDER
     return _cut(vertices, faces, sides, beyond)
 
 
 def _cut(vertices: Floats, faces: Indices, sides: Singles, beyond: Singles) -> tuple[Floats, Indices, Singles]:
     """The part of the mesh where `beyond`, linear on each face, is negative."""
     inside = beyond < 0
-    corners = inside[faces].view(np.int8)
-    counts = corners[:, 0] + corners[:, 1] + corners[:, 2]
-    crossed = (counts == 1) | (counts == 2)
-    tips = counts[crossed] == 1
-    odd = (corners[crossed] == tips[:, None]).argmax(axis=1)  # The corner that is alone on its side.
-    a, b, c = np.take_along_axis(faces[crossed], (odd[:, None] + np.arange(3)) % 3, axis=1).T
+    counts = corners_in(faces, inside)
+    rows = np.flatnonzero((counts == 1) | (counts == 2))
+    crossed, tips = faces[rows], counts[rows] == 1
+    odd = (inside[crossed] == tips[:, None]).argmax(axis=1)  # The corner that is alone on its side.
+    a, b, c = np.take_along_axis(crossed, (odd[:, None] + np.arange(3)) % 3, axis=1).T
     edges = np.sort(np.column_stack([np.r_[a, a], np.r_[b, c]]), axis=1).astype(np.int64)
     keys, made = np.unique(edges[:, 0] << 32 | edges[:, 1], return_inverse=True)
     tails, heads, (ab, ac) = keys >> 32, keys & 0xFFFFFFFF, (len(vertices) + made).astype(np.int32).reshape(2, -1)

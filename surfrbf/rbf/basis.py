@@ -7,10 +7,13 @@ to the center's barycentric coordinates. Any weights are then allowed, and the b
 
 import numpy as np
 
+from surfrbf.arrays import Floats
 from surfrbf.compute.jit import inline
-from surfrbf.space.vectors import Triple
+from surfrbf.compute.lanes import Lanes, load, sqrt
+from surfrbf.space.vectors import Triple, dot, minus, triple
 
 LINEAR = 4  # The polynomial's terms, and the tetrahedron's corners.
+_SHARES, _CUBES, TERMS = 3, 7, 11
 _SIZE = 1.2
 CORNERS = _SIZE * np.array([[1.0, 1.0, 1.0], [1.0, -1.0, -1.0], [-1.0, 1.0, -1.0], [-1.0, -1.0, 1.0]])
 _EDGE_CUBED = (2 * np.sqrt(2) * _SIZE) ** 3
@@ -23,16 +26,24 @@ def barycentric(center: Triple, corner: int) -> float:
 
 
 @inline
-def cubed_distance(a: Triple, b: Triple) -> float:
-    square = (a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2 + (a[2] - b[2]) ** 2
-    return square * np.sqrt(square)
+def describe(center: Triple, terms: Floats, at: int) -> None:
+    """Fill a column of `terms` (TERMS, n): the position, the barycentric coordinates, and r³ to each corner."""
+    terms[0, at], terms[1, at], terms[2, at] = center
+    for corner in range(LINEAR):
+        gap = minus(center, triple(CORNERS, corner))
+        terms[_SHARES + corner, at] = barycentric(center, corner)
+        terms[_CUBES + corner, at] = dot(gap, gap) * np.sqrt(dot(gap, gap))
 
 
 @inline
-def energy(a: Triple, b: Triple, a_terms: np.ndarray, b_terms: np.ndarray) -> float:
-    """The entry of G₀ for two centers. Their terms are the four barycentric coordinates, then r³ to each corner."""
-    entry = cubed_distance(a, b) + _EDGE_CUBED
+def energies(terms: Floats, row: int, at: int) -> Lanes:
+    """One row of G₀, from column `at` on."""
+    width = terms.shape[1]
+    x, y = load(terms, at) - terms[0, row], load(terms, width + at) - terms[1, row]
+    z = load(terms, 2 * width + at) - terms[2, row]
+    square = x * x + y * y + z * z
+    entries = square * sqrt(square) + _EDGE_CUBED
     for corner in range(LINEAR):
-        entry -= a_terms[corner] * (b_terms[LINEAR + corner] + _EDGE_CUBED * b_terms[corner])
-        entry -= b_terms[corner] * a_terms[LINEAR + corner]
-    return entry
+        shares, cubes = load(terms, (_SHARES + corner) * width + at), load(terms, (_CUBES + corner) * width + at)
+        entries -= terms[_SHARES + corner, row] * (cubes + _EDGE_CUBED * shares) + terms[_CUBES + corner, row] * shares
+    return entries

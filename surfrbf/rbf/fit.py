@@ -6,7 +6,7 @@ from surfrbf.arrays import Indices, Ints, Singles
 from surfrbf.cloud.samples import Samples
 from surfrbf.compute.jit import kernel, signed, step
 from surfrbf.compute.lanes import aligned
-from surfrbf.compute.threads import in_pieces
+from surfrbf.compute.threads import in_pieces, per_thread
 from surfrbf.rbf.basis import CORNERS, LINEAR, barycentric
 from surfrbf.rbf.blocks import make_blocks
 from surfrbf.rbf.field import Field
@@ -17,7 +17,7 @@ from surfrbf.rbf.targets import Targets
 from surfrbf.space.octree import leaves
 from surfrbf.space.vectors import triple
 
-_PIECES = 48  # Enough to keep many threads busy, few enough that their scratch space costs nothing.
+_PIECE = 128  # Blocks: a few milliseconds of work.
 
 
 def fit_field(samples: Samples, targets: Targets) -> Field:
@@ -25,16 +25,22 @@ def fit_field(samples: Samples, targets: Targets) -> Field:
     blocks = leaves(octree)
     linear, spans = np.zeros((len(octree.children), LINEAR), np.float32), np.zeros((len(octree.children), 2), np.int64)
 
+    scratch = per_thread(_make_scratch)
+
     def fit(start: int, stop: int) -> Singles:
-        centers = np.empty(((stop - start) * MOST_COLUMNS, 4), np.float32)
-        scratch = np.empty((2, MOST_POINTS + 1), np.int32), aligned(LINES, MOST_ROWS), make_factors(), make_systems()
-        used = _fit_blocks(blocks[start:stop], samples, targets, Field(octree, linear, spans, centers), *scratch)
+        centers, *rest = scratch()
+        used = _fit_blocks(blocks[start:stop], samples, targets, Field(octree, linear, spans, centers), *rest)
         return centers[:used].copy()
 
-    centers = np.concatenate(in_pieces(fit, len(blocks), min(max(len(blocks) // _PIECES, 64), 2048)))
+    centers = np.concatenate(in_pieces(fit, len(blocks), _PIECE))
     counts = spans[blocks, 1] - spans[blocks, 0]
     spans[blocks] = np.cumsum(counts)[:, None] - counts[:, None] * [1, 0]
     return Field(octree, linear, spans, centers)
+
+
+def _make_scratch() -> tuple:
+    centers, found = np.empty((_PIECE * MOST_COLUMNS, 4), np.float32), np.empty((2, MOST_POINTS + 1), np.int32)
+    return centers, found, aligned(LINES, MOST_ROWS), make_factors(), make_systems()
 
 
 @step

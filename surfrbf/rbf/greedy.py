@@ -31,6 +31,7 @@ from surfrbf.space.packets import dot
 from surfrbf.space.vectors import Triple, triple
 
 MOST_COLUMNS = 192
+STRIDE = MOST_COLUMNS + WIDTH + 8  # Room to read a vector past the last column, and no power of two.
 _DEPENDENT = 3e-6  # A column that keeps less than this share of its length is rounding error in float32.
 _MOST_PER_ROW = 0.7  # With this many columns for each row, the points are interpolated.
 _PATIENCE = 12  # Centers to try past the best cross-validation; the penalty tames those that were not needed.
@@ -44,7 +45,7 @@ class Factors(NamedTuple):
     """The state of one block's fit, reused from block to block.
 
     q : the orthonormal columns, one after the other, each as long as the block has rows.
-    r : (MOST_COLUMNS, MOST_COLUMNS) R transposed: row j holds column j.
+    r : (MOST_COLUMNS, STRIDE) R, in its upper triangle.
     z : Qᵀd, and in the end the weights.
     centers : (MOST_COLUMNS, 3) by column, so the first LINEAR rows are unused.
     lines : for each row, the weighted residual, the distance to the nearest center, and r³ about each corner.
@@ -58,7 +59,7 @@ class Factors(NamedTuple):
 
 
 def make_factors() -> Factors:
-    square, lines = np.zeros((MOST_COLUMNS, MOST_COLUMNS)), aligned(_OUTER + LINEAR, MOST_ROWS + WIDTH)
+    square, lines = np.zeros((MOST_COLUMNS, STRIDE)), aligned(_OUTER + LINEAR, MOST_ROWS + WIDTH)
     return Factors(
         aligned(MOST_COLUMNS * MOST_ROWS), square, np.zeros(MOST_COLUMNS), np.zeros((MOST_COLUMNS, 3)), lines
     )
@@ -95,7 +96,7 @@ def _project_out_four(q: Singles, r: Floats, count: int, column: int, first: int
         a, b = a + v * load(q, old + at), b + v * load(q, old + count + at)
         c, d = c + v * load(q, old + 2 * count + at), d + v * load(q, old + 3 * count + at)
     e, f, g, h = total(a), total(b), total(c), total(d)
-    r[column, first], r[column, first + 1], r[column, first + 2], r[column, first + 3] = e, f, g, h
+    r[first, column], r[first + 1, column], r[first + 2, column], r[first + 3, column] = e, f, g, h
     for at in range(0, count, WIDTH):
         v = load(q, new + at) - e * load(q, old + at) - f * load(q, old + count + at)
         store(q, new + at, v - g * load(q, old + 2 * count + at) - h * load(q, old + 3 * count + at))
@@ -117,7 +118,7 @@ def _append(factors: Factors, count: int, column: int) -> bool:
     for first in range(0, column - 3, 4):
         _project_out_four(q, r, count, column, first)
     for earlier in range(column & ~3, column):
-        share = r[column, earlier] = _product(q, new, q, earlier * count, count)
+        share = r[earlier, column] = _product(q, new, q, earlier * count, count)
         for at in range(0, count, WIDTH):
             store(q, new + at, load(q, new + at) - share * load(q, earlier * count + at))
     after = _product(q, new, q, new, count)

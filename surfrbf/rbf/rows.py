@@ -202,6 +202,7 @@ def fill_rows(samples: Samples, targets: Targets, block: Block, found: Indices, 
     else:
         scales = Scales(0.0, 0.0, _FINEST, _FINEST)
     count = last_pair + _ANCHORS.shape[1]
-    if _anchor_rows(samples, targets.closed, block, scales, rows, last_pair) or 0 < points < _FEW_POINTS:
+    in_gap = _anchor_rows(samples, targets.closed, block, scales, rows, last_pair)
+    if (in_gap and targets.closed) or 0 < points < _FEW_POINTS:  # An open scene's gaps are small, or stay open.
         count = _pad(rows, _context_rows(samples, block, scales, found[1], rows, count))
     return Layout(points, first_pair, last_pair, count), scales

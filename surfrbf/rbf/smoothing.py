@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.arrays import Floats
-from surfrbf.compute.jit import inline, step
-from surfrbf.rbf.basis import CORNERS, LINEAR, barycentric, cubed_distance, energy
-from surfrbf.rbf.greedy import MOST_COLUMNS, Factors
+from surfrbf.compute.jit import inline, signed, step, unsigned
+from surfrbf.compute.lanes import WIDTH, Lanes, load, store
+from surfrbf.rbf.basis import LINEAR, TERMS, describe, energies
+from surfrbf.rbf.greedy import MOST_COLUMNS, STRIDE, Factors
 from surfrbf.space.vectors import triple
 
 # λ is against weighted residuals, of which 1 is the allowed error, and the energy in the block's coordinates.
@@ -21,10 +22,14 @@ _TYPICAL_STRENGTH = 200.0  # Where the search begins.
 _CAUTION = 1.2  # The centers were chosen where the noise looked like shape, which biases the likelihood.
 _STEP = np.log(5.0)  # Between trial values of λ; a parabola through the best three finds the rest.
 _MOST_TRIALS = 8
+_LEAST_PIVOT = 1e-14  # Of the diagonal: anything less is rounding.
+_ZEROS = np.zeros(WIDTH)
 
 
 class Systems(NamedTuple):
-    """Scratch space: lower triangles of GᵀG with Gᵀd as one more row, of G₀, and of a Cholesky factor."""
+    """Scratch space: upper triangles of GᵀG, of G₀ and of a Cholesky factor, each with the right side as one more
+    column; and the centers' terms. What lies left of a diagonal, or right of that column, is never used.
+    """
 
     normal: Floats
     penalty: Floats
@@ -33,7 +38,19 @@ class Systems(NamedTuple):
 
 
 def make_systems() -> Systems:
-    return Systems._make([*np.zeros((3, MOST_COLUMNS + 1, MOST_COLUMNS + 1)), np.zeros((MOST_COLUMNS, 2 * LINEAR))])
+    return Systems._make([*np.zeros((3, MOST_COLUMNS, STRIDE)), np.zeros((TERMS, STRIDE))])
+
+
+@inline
+def _column_products(matrix: Floats, first: int, last: int, column: int, at: int) -> Lanes:
+    """Over the rows from `first` to `last`, the products of one column with the columns from `at` on."""
+    even = odd = load(_ZEROS, 0)
+    for row in range(first, last - 1, 2):
+        even += matrix[unsigned(row), unsigned(column)] * load(matrix, row * STRIDE + at)
+        odd += matrix[unsigned(row + 1), unsigned(column)] * load(matrix, (row + 1) * STRIDE + at)
+    if (last - first) & 1:
+        even += matrix[last - 1, column] * load(matrix, (last - 1) * STRIDE + at)
+    return even + odd
 
 
 @step
@@ -41,41 +58,34 @@ def _assemble(factors: Factors, size: int, systems: Systems) -> float:
     """Fill the normal equations and the penalty, and return |z|²."""
     explained = 0.0
     for i in range(size):
-        center = triple(factors.centers, LINEAR + i)
-        for corner in range(LINEAR):
-            systems.terms[i, corner] = barycentric(center, corner)
-            systems.terms[i, LINEAR + corner] = cubed_distance(center, triple(CORNERS, corner))
-        column = factors.r[LINEAR + i, LINEAR:]
-        for j in range(i + 1):
-            other = triple(factors.centers, LINEAR + j)
-            systems.penalty[i, j] = energy(center, other, systems.terms[i], systems.terms[j])
-            systems.normal[i, j] = _dot(column, factors.r[LINEAR + j, LINEAR:], j + 1)
-        systems.normal[size, i], systems.penalty[size, i] = _dot(column, factors.z[LINEAR:], i + 1), 0.0
+        describe(triple(factors.centers, LINEAR + i), systems.terms, i)
+        factors.r[LINEAR + i, LINEAR + size] = factors.z[LINEAR + i]
         explained += factors.z[LINEAR + i] ** 2
+    for i in range(size):
+        for at in range(i, size + 1, WIDTH):
+            products = _column_products(factors.r, signed(LINEAR), LINEAR + i + 1, LINEAR + i, LINEAR + at)
+            store(systems.normal, i * STRIDE + at, products)
+            store(systems.penalty, i * STRIDE + at, energies(systems.terms, i, at))
+        systems.penalty[i, size] = 0.0
     return explained
-
-
-@inline
-def _dot(a: Floats, b: Floats, count: int) -> float:
-    even = odd = 0.0
-    for pair in range(count >> 1):
-        even, odd = even + a[2 * pair] * b[2 * pair], odd + a[2 * pair + 1] * b[2 * pair + 1]
-    return even + odd + (a[count - 1] * b[count - 1] if count & 1 else 0.0)
 
 
 @step
 def _factorize(systems: Systems, size: int, strength: float) -> tuple[float, float]:
-    """Cholesky, with the right side solved in the last row. Returns the log determinant and that row's squares."""
-    factor, log_determinant = systems.factor, 0.0
-    for j in range(size):
-        pivot = systems.normal[j, j] + strength * systems.penalty[j, j]
-        pivot = max(pivot - _dot(factor[j], factor[j], j), 1e-14 * pivot)
-        log_determinant += np.log(pivot)
-        inverse = factor[j, j] = 1 / np.sqrt(pivot)
-        for i in range(j + 1, size + 1):
-            entry = systems.normal[i, j] + strength * systems.penalty[i, j]
-            factor[i, j] = (entry - _dot(factor[i], factor[j], j)) * inverse
-    return log_determinant, _dot(factor[size], factor[size], size)
+    """Cholesky, with the inverse on the diagonal. Returns the log determinant, and the solved right side's squares."""
+    factor, log_determinant, explained = systems.factor, 0.0, 0.0
+    for i in range(size):
+        for at in range(i, size + 1, WIDTH):
+            entries = load(systems.normal, i * STRIDE + at) + strength * load(systems.penalty, i * STRIDE + at)
+            store(factor, i * STRIDE + at, entries - _column_products(factor, signed(0), i, i, at))
+        pivot = max(factor[i, i], _LEAST_PIVOT * systems.normal[i, i])
+        inverse = 1 / np.sqrt(pivot)
+        for at in range(i, size + 1, WIDTH):
+            store(factor, i * STRIDE + at, load(factor, i * STRIDE + at) * inverse)
+        store(factor, i * STRIDE + size + 1, load(_ZEROS, 0))  # Leftovers there would drift into slow subnormals.
+        factor[i, i] = inverse
+        log_determinant, explained = log_determinant + np.log(pivot), explained + factor[i, size] ** 2
+    return log_determinant, explained
 
 
 @step
@@ -110,10 +120,15 @@ def solve(factors: Factors, columns: int, evidence: float, squares: float, smoot
     if smoothing and size:
         strength = max(_LEAST_STRENGTH, _CAUTION * smoothing * _likeliest(systems, size, evidence, squares))
     _factorize(systems, size, strength)
-    for column in range(columns - 1, -1, -1):
-        i = column - LINEAR
-        weight = z[column] = factor[size, i] * factor[i, i] if i >= 0 else z[column] / factors.r[column, column]
-        for j in range(i):
-            factor[size, j] -= weight * factor[i, j]
-        for term in range(min(column, LINEAR)):
-            z[term] -= weight * factors.r[column, term]
+    for i in range(size - 1, -1, -1):
+        z[LINEAR + i] = (factor[i, size] - _row_product(factor[i, i + 1 : size], z[LINEAR + i + 1 :])) * factor[i, i]
+    for i in range(LINEAR - 1, -1, -1):
+        z[i] = (z[i] - _row_product(factors.r[i, i + 1 : columns], z[i + 1 :])) / factors.r[i, i]
+
+
+@inline
+def _row_product(row: Floats, weights: Floats) -> float:
+    total = 0.0
+    for at in range(len(row)):
+        total += row[at] * weights[at]
+    return total

@@ -4,7 +4,7 @@ import numpy as np
 
 from surfrbf.arrays import Floats, Indices, Singles
 from surfrbf.compute.jit import inline, kernel, signed, step
-from surfrbf.compute.lanes import WIDTH, Lanes, aligned, bits, load, maximum, splat, store, where
+from surfrbf.compute.lanes import WIDTH, Lanes, aligned, bits, load, maximum, minimum, splat, store, where
 from surfrbf.compute.threads import in_pieces
 from surfrbf.space.packets import Packet, dot, offsets, pack
 from surfrbf.space.tree import SKIP, START, STOP, PointTree, is_leaf
@@ -52,14 +52,15 @@ def _remoteness(tree: PointTree, node: int, spot: Triple) -> float:
 @inline
 def _insert(squares: Singles, labels: Singles, square: Lanes, label: Lanes) -> Lanes:
     """Sort a candidate into each lane's list, and return the lists' new last distances."""
-    kept = square
+    kept = floor = square
+    incoming = label
     for at in range(0, squares.size, WIDTH):
         old_square, old_label = load(squares, at), load(labels, at)
         closer = square < old_square
-        kept = where(closer, square, old_square)
+        kept = minimum(old_square, floor)
         store(squares, at, kept)
-        store(labels, at, where(closer, label, old_label))
-        square, label = where(closer, old_square, square), where(closer, old_label, label)
+        store(labels, at, where(closer, incoming, old_label))
+        floor, incoming = maximum(old_square, square), where(closer, old_label, label)
     return kept
 
 

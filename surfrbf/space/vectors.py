@@ -1,6 +1,5 @@
 """Single vectors in kernels, as tuples."""
 
-
 from surfrbf.arrays import Floats, Singles
 from surfrbf.compute.jit import double, inline
 

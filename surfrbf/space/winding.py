@@ -17,21 +17,30 @@ from surfrbf.space.tree import SKIP, START, STOP, PointTree, is_leaf
 from surfrbf.space.vectors import Triple, triple
 
 _FAR = 1.7  # A cluster counts as one point from this many of its radii away; the winding number is then within 0.03.
-_AREA, _REACH = 6, 7
+_AREA, _CLUTTER, _MIDDLE, _REACH = 3, 4, 5, 8
 Sums = tuple[Lanes, Lanes, Lanes, Lanes]
 
 
 class Dipoles(NamedTuple):
-    """Rows of position, normal times area, area, and the squared distance beyond which a cluster is one point."""
+    """Rows of normal times area, area, and area of clutter.
+
+    A node's row goes on with its middle, and the squared distance from which it counts as one point.
+    """
 
     tree: PointTree
-    of_points: Floats
+    of_points: Singles
     of_nodes: Floats
 
 
 def make_dipoles(tree: PointTree, normals: Singles, areas: Singles) -> Dipoles:
-    dipoles = Dipoles(tree, np.empty((len(normals), 7)), np.zeros((len(tree.links), 8)))
-    _merge(dipoles, normals, areas)
+    dipoles = Dipoles(tree, np.empty((len(normals), 5), np.float32), np.empty((len(tree.links), 9)))
+    return refill_dipoles(dipoles, normals, areas, np.zeros_like(areas))
+
+
+def refill_dipoles(dipoles: Dipoles, normals: Singles, areas: Singles, clutter: Singles) -> Dipoles:
+    """In place. `clutter` (n,) from 0 to 1 marks points with no sides, such as foliage: all around them is outside."""
+    dipoles.of_nodes.fill(0)
+    _merge(dipoles, normals, areas, clutter)
     return dipoles
 
 
@@ -42,16 +51,17 @@ def winding_numbers(dipoles: Dipoles, queries: Floats) -> Floats:
 
 
 @inline
-def _add(sums: Sums, gap: Packet, rows: Floats, at: int, scale: float) -> Sums:
+def _add(sums: Sums, gap: Packet, rows: Floats | Singles, at: int, scale: float) -> Sums:
     winding, height, weight, closest = sums
     area = rows[at, _AREA] * scale * scale
     square = dot(gap, gap) * (scale * scale)
-    soft = square + min(0.1 * area, 1e30)  # Keeps a query that falls on a point finite.
-    inverse_cube = 1.0 / (soft * sqrt(soft))
-    flux = (gap[0] * rows[at, 3] + gap[1] * rows[at, 4] + gap[2] * rows[at, 5]) * (scale * scale * scale) * inverse_cube
+    soft = square + 0.1 * area  # Keeps a query that falls on a point finite.
+    root = sqrt(soft)
+    inverse_cube = 1.0 / (soft * root)
+    flux = (gap[0] * rows[at, 0] + gap[1] * rows[at, 1] + gap[2] * rows[at, 2]) * (scale * scale * scale) * inverse_cube
     return (
         winding - flux,
-        height + flux * inverse_cube,
+        height + (flux + rows[at, _CLUTTER] * scale * scale * inverse_cube * root) * inverse_cube,
         weight + area * inverse_cube * inverse_cube,
         minimum(closest, square),
     )
@@ -63,18 +73,18 @@ def sense(dipoles: Dipoles, packet: Packet, origin: Triple, scale: float) -> Pac
 
     The two lengths come multiplied by `scale`, which should bring them near 1: float32 holds their sixth power.
     """
-    tree = dipoles.tree
+    tree, middles = dipoles.tree, dipoles.of_nodes[:, _MIDDLE:]
     sums = splat(0.0), splat(0.0), splat(1e-36), splat(np.inf)
     node = 0
     while node < len(tree.links):
-        gap = offsets(packet, dipoles.of_nodes, node, origin)
+        gap = offsets(packet, middles, node, origin)
         if not bits(dot(gap, gap) < dipoles.of_nodes[node, _REACH]):
             sums = _add(sums, gap, dipoles.of_nodes, node, scale)
             node = tree.links[node, SKIP]
             continue
         if is_leaf(tree, node):
             for point in range(tree.links[node, START], tree.links[node, STOP]):
-                sums = _add(sums, offsets(packet, dipoles.of_points, point, origin), dipoles.of_points, point, scale)
+                sums = _add(sums, offsets(packet, tree.points, point, origin), dipoles.of_points, point, scale)
         node += 1
     return sums[0] * (0.25 / np.pi), sums[1] / sums[2], sqrt(sums[3])
 
@@ -91,31 +101,29 @@ def _winding_numbers(
 
 
 @inline
-def _absorb(merged: Floats, node: int, rows: Floats, at: int) -> None:
+def _absorb(merged: Floats, node: int, rows: Floats | Singles, at: int, position: Triple) -> None:
+    for column in range(_MIDDLE):
+        merged[node, column] += rows[at, column]
     for axis in range(3):
-        merged[node, axis] += rows[at, axis] * rows[at, _AREA]
-        merged[node, 3 + axis] += rows[at, 3 + axis]
-    merged[node, _AREA] += rows[at, _AREA]
+        merged[node, _MIDDLE + axis] += position[axis] * rows[at, _AREA]
 
 
 @kernel
-def _merge(dipoles: Dipoles, normals: Singles, areas: Singles) -> None:
+def _merge(dipoles: Dipoles, normals: Singles, areas: Singles, clutter: Singles) -> None:
     tree, of_points, of_nodes = dipoles
+    middles = of_nodes[:, _MIDDLE:]
     for point in range(len(areas)):
         for axis in range(3):
-            of_points[point, axis] = tree.points[point, axis]
-            of_points[point, 3 + axis] = normals[point, axis] * areas[point]
-        of_points[point, _AREA] = areas[point]
+            of_points[point, axis] = normals[point, axis] * areas[point] * (1 - clutter[point])
+        of_points[point, _AREA], of_points[point, _CLUTTER] = areas[point], areas[point] * clutter[point]
     for node in range(len(tree.links) - 1, -1, -1):
         if is_leaf(tree, node):
             for point in range(tree.links[node, START], tree.links[node, STOP]):
-                _absorb(of_nodes, node, of_points, signed(point))
+                _absorb(of_nodes, node, of_points, point, triple(tree.points, point))
         else:
-            _absorb(of_nodes, node, of_nodes, node + 1)
-            _absorb(of_nodes, node, of_nodes, signed(tree.links[node + 1, SKIP]))
+            for child in (node + 1, signed(tree.links[node + 1, SKIP])):
+                _absorb(of_nodes, node, of_nodes, child, triple(middles, child))
         for axis in range(3):
-            middle = of_nodes[node, axis] / of_nodes[node, _AREA]
-            of_nodes[node, axis] = middle
-            of_nodes[node, _REACH] += (
-                _FAR * max(middle - tree.boxes[node, axis], tree.boxes[node, 3 + axis] - middle)
-            ) ** 2
+            middle = middles[node, axis] = middles[node, axis] / of_nodes[node, _AREA]
+            radius = max(middle - tree.boxes[node, axis], tree.boxes[node, 3 + axis] - middle)
+            of_nodes[node, _REACH] += (_FAR * radius) ** 2
