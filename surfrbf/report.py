@@ -8,7 +8,7 @@ from surfrbf.arrays import Floats
 from surfrbf.cloud.clean import Cleaned
 from surfrbf.geometry import Mesh
 from surfrbf.mesh.measures import distances_to_mesh, measure
-from surfrbf.rbf.field import evaluate
+from surfrbf.rbf.contract import verified_distances
 from surfrbf.surface import Surface
 
 _MEASURED = 20_000  # Points whose distance from the mesh is measured: their mean is then within 1%.
@@ -34,15 +34,23 @@ class Report:
     volume: float | None
     mean_error: float
     p999_error: float
+    accuracy: float | None
+    points_missed: int | None
+    accuracy_met: bool | None
 
 
-def make_report(points_read: int, cleaned: Cleaned, points: Floats, surface: Surface, mesh: Mesh) -> Report:
-    """`points` are those that were used, in the unit cube."""
-    side, vertices = surface.frame.side, surface.frame.to_unit(mesh.vertices)
+def make_report(
+    points_read: int, cleaned: Cleaned, points: Floats, surface: Surface, mesh: Mesh, accuracy: float | None
+) -> Report:
+    """`points` are those that were used. They, the mesh and the accuracy are in the unit cube."""
+    side, vertices = surface.frame.side, mesh.vertices
     measures = measure(vertices, mesh.faces)
-    errors = side * distances_to_mesh(vertices, mesh.faces, points[:: 1 + len(points) // _MEASURED].copy())
-    probed = evaluate(surface.field, points)
-    residuals = np.abs(probed[:, 0]) / np.sqrt(np.einsum("nc,nc->n", probed[:, 1:], probed[:, 1:]) + 1e-30)
+    errors = side * distances_to_mesh(
+        vertices, mesh.faces, points if accuracy else points[:: 1 + len(points) // _MEASURED].copy()
+    )
+    nearly_all = float(np.quantile(errors, 0.999))
+    residuals = verified_distances(surface.field, points, accuracy)
+    missed = None if accuracy is None else int(np.count_nonzero(residuals > accuracy))
     return Report(
         points_read=points_read,
         points_used=len(points),
@@ -59,5 +67,8 @@ def make_report(points_read: int, cleaned: Cleaned, points: Floats, surface: Sur
         area=side**2 * measures.area,
         volume=side**3 * measures.volume if measures.watertight else None,
         mean_error=float(errors.mean()),
-        p999_error=float(np.quantile(errors, 0.999)),
+        p999_error=nearly_all,
+        accuracy=accuracy and side * accuracy,
+        points_missed=missed,
+        accuracy_met=None if accuracy is None else not missed and nearly_all <= 2 * side * accuracy,
     )

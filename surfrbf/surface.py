@@ -37,12 +37,19 @@ class Surface:
 
     def mesh(self, resolution: Length | None = None) -> Mesh:
         """Triangles from cells of side `resolution`; by default their size follows the points' spacing."""
-        side = cell_side(resolution, self.frame, self.diagonal, float(self.guide.areas.sum()))
         with using_threads():
-            log.info("Meshing")
-            vertices, faces, normals = extract(self.field, self.guide, self.outline, side)
-            colors = None if self.palette is None else paint(self.palette, vertices)
-        return Mesh(self.frame.from_unit(vertices), faces, normals, colors)
+            return self.placed(self.unit_mesh(resolution))
+
+    def unit_mesh(self, resolution: Length | None) -> Mesh:
+        """The mesh in the unit cube, without colors."""
+        log.info("Meshing")
+        side = cell_side(resolution, self.frame, self.diagonal, float(self.guide.areas.sum()))
+        return Mesh(*extract(self.field, self.guide, self.outline, side))
+
+    def placed(self, mesh: Mesh) -> Mesh:
+        """A mesh of the unit cube with its colors, where the scan is."""
+        colors = None if self.palette is None else paint(self.palette, mesh.vertices)
+        return Mesh(self.frame.from_unit(mesh.vertices), mesh.faces, mesh.normals, colors)
 
 
 def cell_side(resolution: Length | None, frame: Frame, diagonal: float, area: float) -> float | None:

@@ -68,7 +68,7 @@ def _balance(faces: Indices, balances: Ints) -> None:
 
 
 @inline
-def _root(labels: Indices, vertex: int) -> int:
+def find_root(labels: Indices, vertex: int) -> int:
     while labels[vertex] != vertex:
         labels[vertex] = labels[labels[vertex]]
         vertex = labels[vertex]
@@ -78,7 +78,11 @@ def _root(labels: Indices, vertex: int) -> int:
 @kernel
 def _label(faces: Indices, labels: Indices) -> None:
     for face in range(len(faces)):
-        a, b, c = _root(labels, faces[face, 0]), _root(labels, faces[face, 1]), _root(labels, faces[face, 2])
+        a, b, c = (
+            find_root(labels, faces[face, 0]),
+            find_root(labels, faces[face, 1]),
+            find_root(labels, faces[face, 2]),
+        )
         labels[a] = labels[b] = labels[c] = min(a, min(b, c))
     parts = 0
     for vertex in range(len(labels)):  # A parent comes before its children, so it already has its part's number.

@@ -55,6 +55,18 @@ def evaluate(field: Field, points: Floats) -> Singles:
     return result
 
 
+def spans_of(counts: Ints) -> Ints:
+    """(n, 2) consecutive ranges with these lengths."""
+    return np.cumsum(counts)[:, None] - counts[:, None] * [1, 0]
+
+
+def packed(centers: Singles, spans: Ints) -> tuple[Singles, Ints]:
+    """Only the centers that the spans use, in the order of the spans, and their new spans."""
+    counts = spans[:, 1] - spans[:, 0]
+    tight = spans_of(counts)
+    return centers.take(np.repeat(spans[:, 0] - tight[:, 0], counts) + np.arange(counts.sum()), axis=0), tight
+
+
 def workspace(positions: int) -> tuple[Singles, Indices]:
     """The scratch space that `blend` needs."""
     return aligned(ROWS, positions), np.empty(STACK, np.int32)

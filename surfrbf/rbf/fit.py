@@ -2,19 +2,20 @@
 
 import numpy as np
 
-from surfrbf.arrays import Indices, Ints, Singles
+from surfrbf.arrays import Floats, Indices, Ints, Singles
 from surfrbf.cloud.samples import Samples
 from surfrbf.compute.jit import kernel, signed, step
 from surfrbf.compute.lanes import aligned
 from surfrbf.compute.threads import in_pieces, per_thread
 from surfrbf.rbf.basis import CORNERS, LINEAR, barycentric
 from surfrbf.rbf.blocks import make_blocks
-from surfrbf.rbf.field import Field
+from surfrbf.rbf.field import SUPPORT, Field, packed, spans_of
 from surfrbf.rbf.greedy import MOST_COLUMNS, Factors, evidence, grow, make_factors
 from surfrbf.rbf.rows import LINES, MOST_POINTS, MOST_ROWS, Block, fill_rows
 from surfrbf.rbf.smoothing import Systems, make_systems, solve
 from surfrbf.rbf.targets import Targets
-from surfrbf.space.octree import leaves
+from surfrbf.space.octree import Octree, leaves
+from surfrbf.space.tree import box_sums, build_tree, morton_codes, running_sums
 from surfrbf.space.vectors import triple
 
 _PIECE = 128  # Blocks: a few milliseconds of work.
@@ -22,20 +23,36 @@ _PIECE = 128  # Blocks: a few milliseconds of work.
 
 def fit_field(samples: Samples, targets: Targets) -> Field:
     octree = make_blocks(samples, targets)
-    blocks = leaves(octree)
-    linear, spans = np.zeros((len(octree.children), LINEAR), np.float32), np.zeros((len(octree.children), 2), np.int64)
+    nodes = len(octree.children)
+    empty = Field(
+        octree, np.zeros((nodes, LINEAR), np.float32), np.zeros((nodes, 2), np.int64), np.empty((0, 4), np.float32)
+    )
+    return refit(empty, leaves(octree), samples, targets, np.ones(nodes))
 
-    scratch = per_thread(_make_scratch)
+
+def refit(field: Field, blocks: Ints, samples: Samples, targets: Targets, strictness: Floats) -> Field:
+    """The field with some blocks fitted anew, each to its `strictness` (nodes,) times the tolerance."""
+    linear, spans, scratch = field.linear.copy(), field.spans.copy(), per_thread(_make_scratch)
 
     def fit(start: int, stop: int) -> Singles:
         centers, *rest = scratch()
-        used = _fit_blocks(blocks[start:stop], samples, targets, Field(octree, linear, spans, centers), *rest)
+        used = _fit_blocks(
+            blocks[start:stop], samples, targets, strictness, Field(field.octree, linear, spans, centers), *rest
+        )
         return centers[:used].copy()
 
-    centers = np.concatenate(in_pieces(fit, len(blocks), _PIECE))
-    counts = spans[blocks, 1] - spans[blocks, 0]
-    spans[blocks] = np.cumsum(counts)[:, None] - counts[:, None] * [1, 0]
-    return Field(octree, linear, spans, centers)
+    centers = np.concatenate([field.centers, *in_pieces(fit, len(blocks), _PIECE)])
+    spans[blocks] = len(field.centers) + spans_of(spans[blocks, 1] - spans[blocks, 0])
+    if len(field.centers):
+        centers, spans = packed(centers, spans)
+    return Field(field.octree, linear, spans, centers)
+
+
+def blocks_near(octree: Octree, points: Floats, reach: float = SUPPORT) -> Ints:
+    """The blocks with one of the points within `reach` half-sides of their middle."""
+    blocks, tree = leaves(octree), build_tree(points[np.argsort(morton_codes(points))])
+    middles, halves = octree.cubes[blocks, :3].copy(), reach * octree.cubes[blocks, 3]
+    return blocks[box_sums(tree, running_sums(np.ones(len(points))), middles, halves)[:, 0] > 0]
 
 
 def _make_scratch() -> tuple:
@@ -64,12 +81,12 @@ def _record(factors: Factors, columns: int, field: Field, node: int, used: int) 
 
 @kernel
 def _fit_blocks(
-    blocks: Ints, samples: Samples, targets: Targets, field: Field,
+    blocks: Ints, samples: Samples, targets: Targets, strictness: Floats, field: Field,
     found: Indices, rows: Singles, factors: Factors, systems: Systems,
 ) -> int:  # fmt: skip
     used = signed(0)
     for node in blocks:
-        block = Block(triple(field.octree.cubes, node), field.octree.cubes[node, 3])
+        block = Block(triple(field.octree.cubes, node), field.octree.cubes[node, 3], strictness[node])
         layout, scales = fill_rows(samples, targets, block, found, rows)
         columns, squares, at_noise_floor = grow(rows, layout, scales, factors)
         solve(factors, columns, evidence(layout), squares, targets.smoothing * at_noise_floor, systems)

@@ -1,4 +1,4 @@
-"""The rows of one block's least-squares problem: surface points, off-surface points, anchors and context.
+"""The rows of one block's least-squares problem: surface points, off-surface points, anchors, context and pins.
 
 Each row has a position in the block's coordinates, a value, and a weight that is one over the error it may have.
 Off-surface points come in pairs, one on either side of a sample, and their row holds the difference of the two values.
@@ -26,7 +26,7 @@ WEIGHT, VALUE, PARTNER, LINES = 3, 4, 5, 8  # The lines of the rows' array after
 MOST_POINTS = 2048
 _MOST_PAIRS = 256
 _MOST_CONTEXT = 192
-MOST_ROWS = MOST_POINTS + _MOST_PAIRS + 2 * _MOST_CONTEXT + 5 * WIDTH
+MOST_ROWS = MOST_POINTS + _MOST_PAIRS + 2 * _MOST_CONTEXT + 16 * WIDTH  # With room for anchors, pins and padding.
 
 _FINEST = 5e-4  # In half-sides: a tighter tolerance would chase the rounding of float32.
 _FADING = 1.3  # Outside its own cube a block counts less, and a point's weight falls by this much per half-side.
@@ -40,6 +40,7 @@ _ANCHOR_SPACINGS = 2.0  # Closer to the data than this, an anchor's distance is 
 _WINDING_SLOPE = 3.0  # From the winding number's offset from a half to the sine of the angle above a hole's rim.
 _SURE = 0.6  # An anchor with a smaller sine lies in a gap of the data, near the surface that will bridge it.
 _SURE_WEIGHT, _UNSURE_WEIGHT = 2.0, 0.3  # Over the anchor's distance.
+_PIN_WEIGHT = 3.0  # Times a point's: a pin must win against the few points that made the handle.
 _FEW_POINTS = 20  # With fewer, a block needs context as one in a gap does.
 _CONTEXT_REACH = 3.0  # In half-sides.
 _CONTEXT_ERROR = 0.02  # In half-sides, at one half-side outside the block's cube; it grows with the square.
@@ -47,8 +48,11 @@ _CONTEXT_OFFSET = 0.1  # In half-sides, at least.
 
 
 class Block(NamedTuple):
+    """A cube, and the share of the usual tolerance that it is fitted to."""
+
     middle: Triple
     half: float
+    strictness: float
 
 
 class Scales(NamedTuple):
@@ -95,15 +99,16 @@ def _pad(rows: Singles, count: int) -> int:
 
 
 @inline
-def _scales(samples: Samples, targets: Targets, near: Indices, half: float) -> Scales:
+def _scales(samples: Samples, targets: Targets, near: Indices, block: Block) -> Scales:
     spacing = noise = tolerance = 0.0
     for sample in near:
         spacing += samples.spacings[sample]
         noise += targets.noise[sample]
         tolerance += targets.tolerances[sample]
-    share = 1 / (max(len(near), 1) * half)
-    tolerance = max(tolerance * share, _FINEST)
-    return Scales(spacing * share, noise * share, tolerance, max(tolerance, NOISE_BOUND * noise * share))
+    share = 1 / (max(len(near), 1) * block.half)
+    tolerance = max(tolerance * share * block.strictness, _FINEST)
+    noise *= share * block.strictness
+    return Scales(spacing * share, noise, tolerance, max(tolerance, NOISE_BOUND * noise))
 
 
 @inline
@@ -190,11 +195,22 @@ def _context_rows(samples: Samples, block: Block, scales: Scales, found: Indices
     return row
 
 
+@inline
+def _pin_rows(pins: Floats, block: Block, scales: Scales, rows: Singles, row: int) -> int:
+    for pin in range(len(pins)):
+        u = _local(pins, pin, block)
+        if _reach(u) < FIT_REACH and row < MOST_ROWS - 2 * WIDTH:
+            value = pins[pin, 3] / block.half
+            _set(rows, row, u, _PIN_WEIGHT / min(scales.allowed, abs(value)), value)
+            row += 1
+    return row
+
+
 @step
 def fill_rows(samples: Samples, targets: Targets, block: Block, found: Indices, rows: Singles) -> tuple[Layout, Scales]:
     """Fill `rows` (LINES, MOST_ROWS). `found` (2, MOST_POINTS + 1) is scratch space."""
     near = found[0, : gather(samples.dipoles.tree, block.middle, FIT_REACH * block.half, found[0], signed(MOST_POINTS))]
-    scales = _scales(samples, targets, near, block.half)
+    scales = _scales(samples, targets, near, block)
     points = _surface_rows(targets, block, scales, found[1], rows) if len(near) else 0
     first_pair = last_pair = _pad(rows, points)
     if points:
@@ -204,5 +220,6 @@ def fill_rows(samples: Samples, targets: Targets, block: Block, found: Indices, 
     count = last_pair + _ANCHORS.shape[1]
     in_gap = _anchor_rows(samples, targets.closed, block, scales, rows, last_pair)
     if (in_gap and targets.closed) or 0 < points < _FEW_POINTS:  # An open scene's gaps are small, or stay open.
-        count = _pad(rows, _context_rows(samples, block, scales, found[1], rows, count))
+        count = _context_rows(samples, block, scales, found[1], rows, count)
+    count = _pad(rows, _pin_rows(targets.pins, block, scales, rows, count))
     return Layout(points, first_pair, last_pair, count), scales

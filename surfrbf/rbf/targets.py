@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Singles
+from surfrbf.arrays import Floats, Singles
 from surfrbf.cloud.samples import Samples
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import PointTree, moved_tree
@@ -24,6 +24,7 @@ class Targets(NamedTuple):
     tolerances : (m,) at each sample, the residual that is small enough.
     smoothing : multiplies the automatic strength of the penalty.
     closed : whether the surface has an inside.
+    pins : (k, 4) positions, and values that overrule the points there.
     """
 
     tree: PointTree
@@ -32,6 +33,7 @@ class Targets(NamedTuple):
     tolerances: Singles
     smoothing: float
     closed: bool
+    pins: Floats
 
 
 def make_targets(tree: PointTree, samples: Samples, closed: bool, accuracy: float | None, smoothing: float) -> Targets:
@@ -42,7 +44,7 @@ def make_targets(tree: PointTree, samples: Samples, closed: bool, accuracy: floa
     noise = noise * np.float32(np.sqrt(smoothing))
     if accuracy:
         tolerances = np.full_like(tolerances, accuracy)
-    return Targets(*_flatten_slabs(tree, samples, noise), noise, tolerances, float(smoothing), closed)
+    return Targets(*_flatten_slabs(tree, samples, noise), noise, tolerances, float(smoothing), closed, np.empty((0, 4)))
 
 
 def _flatten_slabs(tree: PointTree, samples: Samples, noise: Singles) -> tuple[PointTree, Singles]:
