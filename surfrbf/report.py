@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.arrays import Floats
-from surfrbf.cloud.clean import Cleaned
+from surfrbf.cloud.prepare import Scan
 from surfrbf.geometry import Mesh
 from surfrbf.mesh.measures import distances_to_mesh, measure
-from surfrbf.rbf.contract import verified_distances
+from surfrbf.rbf.contract import MESH_SHARE, MESH_SLACK, distances
 from surfrbf.surface import Surface
 
 _MEASURED = 20_000  # Points whose distance from the mesh is measured: their mean is then within 1%.
@@ -39,24 +38,22 @@ class Report:
     accuracy_met: bool | None
 
 
-def make_report(
-    points_read: int, cleaned: Cleaned, points: Floats, surface: Surface, mesh: Mesh, accuracy: float | None
-) -> Report:
-    """`points` are those that were used. They, the mesh and the accuracy are in the unit cube."""
-    side, vertices = surface.frame.side, mesh.vertices
+def make_report(scan: Scan, surface: Surface, mesh: Mesh, accuracy: float | None) -> Report:
+    """The mesh and the accuracy are in the unit cube."""
+    side, points, vertices = scan.frame.side, scan.tree.points, mesh.vertices
     measures = measure(vertices, mesh.faces)
     errors = side * distances_to_mesh(
         vertices, mesh.faces, points if accuracy else points[:: 1 + len(points) // _MEASURED].copy()
     )
-    nearly_all = float(np.quantile(errors, 0.999))
-    residuals = verified_distances(surface.field, points, accuracy)
+    nearly_all = float(np.quantile(errors, MESH_SHARE))
+    residuals = distances(surface.field, points, accuracy)
     missed = None if accuracy is None else int(np.count_nonzero(residuals > accuracy))
     return Report(
-        points_read=points_read,
+        points_read=len(points) + scan.invalid + scan.duplicates + scan.strays,
         points_used=len(points),
-        invalid=cleaned.invalid,
-        duplicates=cleaned.duplicates,
-        strays=points_read - len(points) - cleaned.invalid - cleaned.duplicates,
+        invalid=scan.invalid,
+        duplicates=scan.duplicates,
+        strays=scan.strays,
         closed=surface.outline is None,
         blocks=int(np.count_nonzero(surface.field.octree.children < 0)),
         centers=len(surface.field.centers),
@@ -70,5 +67,5 @@ def make_report(
         p999_error=nearly_all,
         accuracy=accuracy and side * accuracy,
         points_missed=missed,
-        accuracy_met=None if accuracy is None else not missed and nearly_all <= 2 * side * accuracy,
+        accuracy_met=None if accuracy is None else not missed and nearly_all <= MESH_SLACK * side * accuracy,
     )

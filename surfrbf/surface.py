@@ -52,13 +52,17 @@ class Surface:
         return Mesh(self.frame.from_unit(mesh.vertices), mesh.faces, mesh.normals, colors)
 
 
+def triangle_room() -> float:
+    """How many triangles fit in memory."""
+    return min(usable_memory() / _BYTES_PER_TRIANGLE, _MOST_TRIANGLES)
+
+
 def cell_side(resolution: Length | None, frame: Frame, diagonal: float, area: float) -> float | None:
     """The resolution in the unit cube, if a surface of that area there can be meshed with it."""
     length = in_units(resolution, diagonal, "resolution")
     if length is None:
         return None
-    room = min(usable_memory() / _BYTES_PER_TRIANGLE, _MOST_TRIANGLES)
-    finest = frame.side * np.sqrt(TRIANGLES_PER_CELL * area / room)
+    finest = frame.side * np.sqrt(TRIANGLES_PER_CELL * area / triangle_room())
     if length < finest:
         raise OptionError(
             f"resolution {resolution} makes more triangles than fit in memory; use {1.2 * finest:.2g} or more"

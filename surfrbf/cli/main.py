@@ -11,10 +11,10 @@ import click
 
 from surfrbf.cli.info import info
 from surfrbf.cli.reconstruct import reconstruct
-from surfrbf.errors import InputError, OptionError, OutputError, SurfrbfError
+from surfrbf.errors import AccuracyError, InputError, OptionError, OutputError, SurfrbfError
 
-FAILED, BAD_USAGE, BAD_INPUT, BAD_OUTPUT = 1, 2, 3, 4
-_STATUSES = {OptionError: BAD_USAGE, InputError: BAD_INPUT, OutputError: BAD_OUTPUT}
+FAILED, BAD_USAGE, BAD_INPUT, BAD_OUTPUT, INACCURATE = 1, 2, 3, 4, 5
+_STATUSES = {OptionError: BAD_USAGE, InputError: BAD_INPUT, OutputError: BAD_OUTPUT, AccuracyError: INACCURATE}
 _SIGNALED = 128  # Plus the signal's number, as shells report it.
 
 
@@ -25,7 +25,7 @@ def main() -> None:
 
     \b
     Exit status: 0 done, 1 other failure, 2 bad options, 3 bad input, 4 output not written,
-    130 interrupted.
+    5 accuracy missed, 130 interrupted.
     """
 
 

@@ -18,7 +18,7 @@ from surfrbf.cli.common import (
     threads_option,
 )
 from surfrbf.cli.console import progress
-from surfrbf.errors import InputError
+from surfrbf.errors import AccuracyError, InputError
 from surfrbf.options import Options
 
 if TYPE_CHECKING:
@@ -74,6 +74,12 @@ def reconstruct(
         click.echo(_summary(result.report, output, seconds), err=True)
     if as_json:
         click.echo(json.dumps(asdict(result.report) | {"seconds": round(seconds, 3)}))
+    if (report := result.report).accuracy_met is False:
+        raise AccuracyError(
+            f"{output}: written, but accuracy {report.accuracy:.3g} is not met: {report.points_missed:,} of "
+            f"{report.points_used:,} points are farther from the surface (up to {report.max_residual:.3g}), "
+            f"and 99.9% are within {report.p999_error:.3g} of the mesh"
+        )
 
 
 def _summary(report: "Report", output: Path, seconds: float) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from surfrbf.arrays import Floats, Ints
 from surfrbf.errors import InputError
 from surfrbf.space.frame import Frame, bounds, finite_rows
-from surfrbf.space.tree import morton_codes
+from surfrbf.space.tree import morton_order
 
 FEWEST_POINTS = 20  # One neighborhood, and a few to spare.
 MOST_POINTS = 1 << 30  # Indices are 32-bit.
@@ -44,7 +44,7 @@ def clean(raw: Floats) -> Cleaned:
         require_enough(1, "distinct")
     frame = Frame.around(low, high)
     unit = frame.to_unit(points)
-    order = _distinct_in_order(morton_codes(unit))
+    order = morton_order(unit)
     require_enough(len(order), "distinct")
     unit = unit.take(order, axis=0)
     _require_breadth(unit)
@@ -63,14 +63,6 @@ def _plausible_box(points: Floats) -> tuple[Floats, Floats]:
     low, high = ranked[tail], ranked[-1 - tail]
     margin = _ABSURD * (high - low).max() or np.inf
     return low - margin, high + margin
-
-
-def _distinct_in_order(codes: Ints) -> Ints:
-    """The first row with each code, by rising code."""
-    order = np.argsort(codes)
-    ranked = codes[order]
-    repeated = ranked[1:] == ranked[:-1]
-    return np.minimum.reduceat(order, np.flatnonzero(np.r_[True, ~repeated])) if repeated.any() else order
 
 
 def _require_breadth(points: Floats) -> None:

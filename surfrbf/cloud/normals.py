@@ -18,7 +18,7 @@ _CONFLICT = -0.7  # A vote this low means two normals on one sheet point to oppo
 _RARE = 2e-5  # Knife edges cause this share of conflicts among correct normals.
 _COMMON = 0.1  # With this share of conflicts, the given sides are arbitrary.
 _TRUST = 0.2  # Otherwise each edge gets this extra vote for the sides as given, which carries thin walls.
-_DOUBTED, _BACKED = 0.35, 0.85  # The mean votes around an estimated normal for no confidence in it, and for full.
+_DOUBTED, _BACKED = 0.2, 0.85  # The mean votes around an estimated normal for no confidence in it, and for full.
 _CLUTTERED, _CLUTTER_RAMP = 0.75, 0.35  # The regional confidence at which clutter begins, and the drop to pure clutter.
 _CLUTTER_RUN = 64  # Points: longer than the stretch of doubtful normals along a crease.
 

@@ -10,10 +10,11 @@ from surfrbf.cloud.normals import consistent_normals, steps_to_nearest, usable_n
 from surfrbf.cloud.patches import LIFT, ROUGHNESS, fit_patches
 from surfrbf.cloud.scale import FEW_NEIGHBORS, choose_strides
 from surfrbf.cloud.sides import Hints, choose_sides
-from surfrbf.cloud.survey import NEIGHBORS, Survey, regional
+from surfrbf.cloud.survey import NEIGHBORS, RUN, Survey, regional
 from surfrbf.space.winding import Dipoles
 
 _STEP_TO_NOISE = 1 / (0.6745 * np.sqrt(2))  # From the median difference of two normal errors to their deviation.
+_LEAST_NOISE = 0.6  # Of the roughness. With estimated normals, the steps of quantized points can all be zero.
 
 
 class Samples(NamedTuple):
@@ -28,6 +29,7 @@ class Samples(NamedTuple):
     strides : (m,) how many points a sample stands for.
     lifts : (m,) the height above the neighbors' plane.
     roughness : (m,) the noise together with the detail that is finer than a neighborhood.
+    given : whether most normals came with the points.
     """
 
     dipoles: Dipoles
@@ -39,6 +41,7 @@ class Samples(NamedTuple):
     strides: Ints
     lifts: Singles
     roughness: Singles
+    given: bool
 
 
 def take_samples(cloud: Survey, given: Singles | None, hints: Hints) -> tuple[Samples, bool]:
@@ -52,13 +55,26 @@ def take_samples(cloud: Survey, given: Singles | None, hints: Hints) -> tuple[Sa
     if thin.size:
         planes[thin], shapes[:, thin] = fit_patches(cloud.tree.points, cloud.neighbors, FEW_NEIGHBORS, thin)
     vectors, believed = usable_normals(cloud, planes, None if given is None else given.compress(kept, axis=0))
-    roughness = regional(shapes[ROUGHNESS])
-    noise = np.minimum(roughness, np.float32(_STEP_TO_NOISE) * regional(steps_to_nearest(cloud, vectors)))
+    roughness = _by_region(shapes[ROUGHNESS], strides)
+    steps = np.float32(_STEP_TO_NOISE) * _by_region(steps_to_nearest(cloud, vectors), strides)
+    noise = np.clip(steps, np.float32(_LEAST_NOISE) * roughness * ~believed, roughness)
     normals = consistent_normals(cloud, vectors, believed, noise)
     hints = hints if hints.eyes is None else replace(hints, eyes=hints.eyes.compress(kept, axis=0))
     normals, dipoles, closed = choose_sides(cloud, normals, hints, noise)
     clutter = np.zeros_like(noise) if closed else normals.clutter
     lifts = shapes[LIFT] * np.einsum("nc,nc->n", planes, normals.vectors)
-    return Samples(
-        dipoles, normals.vectors, normals.confidence, clutter, np.sqrt(cloud.areas), noise, strides, lifts, roughness
-    ), closed
+    spacings, is_given = np.sqrt(cloud.areas), bool(believed.mean() > 0.9)
+    shape = spacings, noise, strides, lifts, roughness
+    return Samples(dipoles, normals.vectors, normals.confidence, clutter, *shape, is_given), closed
+
+
+def _by_region(values: Singles, strides: Ints) -> Singles:
+    """Regional medians, of thinned samples apart from the rest, which would outnumber them."""
+    thinned = strides > 1
+    if not thinned.any():
+        return regional(values)
+    medians = np.empty_like(values)
+    for rows, run in ((thinned, RUN // 2), (~thinned, RUN)):
+        if rows.any():
+            medians[rows] = regional(values[rows], run)
+    return medians

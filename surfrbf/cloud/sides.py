@@ -16,6 +16,7 @@ _LEAK = 0.045  # The winding number just outside a solid is 0; it falls to about
 _DECIDED = 0.1  # A piece whose mean cosine with the way to the eye is smaller is seen from all sides, or edge on.
 _GRAZING = 0.15  # A single normal with a smaller cosine may point either way.
 _ONE_VIEW = 0.75  # If this share of the points faces the eye, the rest were turned by a misleading contact.
+_SEEN = 0.5  # A guessed scanner must have this share of the points facing it, net of those that face away.
 _LEVEL = 0.25  # The sine up to which a normal counts as level or plumb.
 _BUILT = 0.7  # In a room, this share of the area is floor, ceiling or wall,
 _FLOORED = 0.1  # and at least this share is floor, or floor and ceiling.
@@ -41,14 +42,29 @@ def choose_sides(cloud: Survey, normals: Normals, hints: Hints, noise: Singles) 
         return outward, dipoles, True
     encloses = leak(cloud, outward.vectors, dipoles) < _LEAK
     eyes = hints.eyes
-    if eyes is None and (not encloses or _is_built(cloud, outward.vectors)):
-        scanner = find_scanner(cloud.tree.points, outward.vectors, cloud.areas)
-        eyes = None if scanner is None else np.broadcast_to(scanner, cloud.tree.points.shape)
+    ways = None if encloses else _likely_ways(cloud, outward)
+    if eyes is None and (_is_built(cloud, outward.vectors) if encloses else ways is not _UP):
+        eyes = _guess_eyes(cloud, outward)
     if encloses and not _seen_from_inside(eyes, dipoles):
         return (outward, dipoles, True) if hints.closed is None else (outward, _reopen(dipoles, cloud, outward), False)
     if not normals.sided or hints.eyes is not None:
-        normals = _turn_scene(cloud, outward, eyes, hints.exact_eyes, noise)
+        normals = _turn_scene(cloud, outward, np.zeros(3) if ways is None else ways, eyes, hints.exact_eyes, noise)
     return normals, _reopen(dipoles, cloud, normals), False
+
+
+def _guess_eyes(cloud: Survey, normals: Normals) -> Floats | None:
+    """A scanner that explains the density, if it also sees most points from one side and not edge on."""
+    points = cloud.tree.points
+    scanner = find_scanner(points, normals.vectors, cloud.areas)
+    if scanner is None:
+        return None
+    cosines = np.einsum("nc,nc->n", normals.vectors, _units(scanner - points))
+    facing = np.abs(np.bincount(normals.pieces, np.sign(cosines) * (np.abs(cosines) > _GRAZING))).sum() / len(points)
+    return np.broadcast_to(scanner, points.shape) if facing > _SEEN else None
+
+
+def _units(rays: Floats) -> Floats:
+    return rays / np.sqrt(np.einsum("nc,nc->n", rays, rays) + 1e-30)[:, None]
 
 
 def _reopen(dipoles: Dipoles, cloud: Survey, normals: Normals) -> Dipoles:
@@ -69,12 +85,13 @@ def _is_built(cloud: Survey, vectors: Singles) -> bool:
     return bool(floors + walls > _BUILT * areas.sum() and floors > _FLOORED * areas.sum())
 
 
-def _turn_scene(cloud: Survey, normals: Normals, eyes: Floats | None, exact: bool, noise: Singles) -> Normals:
+def _turn_scene(
+    cloud: Survey, normals: Normals, ways: Floats, eyes: Floats | None, exact: bool, noise: Singles
+) -> Normals:
     """Turn each piece toward the eye; and each point too, if the scene was seen from one place."""
-    ways = _likely_ways(cloud, normals)
+    ways = np.broadcast_to(ways, cloud.tree.points.shape)
     if eyes is not None:
-        rays = eyes - cloud.tree.points
-        ways = np.where(np.isnan(rays), ways, rays / np.sqrt(np.einsum("nc,nc->n", rays, rays) + 1e-30)[:, None])
+        ways = np.where(np.isnan(eyes), ways, _units(eyes - cloud.tree.points))
     cosines = np.einsum("nc,nc->n", normals.vectors, ways)
     says = normals.confidence + 1e-3
     facing = np.bincount(normals.pieces, says * cosines) / np.bincount(normals.pieces, says)
@@ -93,15 +110,14 @@ def _sheet_areas(cloud: Survey, normals: Normals) -> Singles:
 
 
 def _likely_ways(cloud: Survey, normals: Normals) -> Floats:
-    """(m, 3) the way to an unknown scanner: above terrain, within a room, before a wall; zero around an object."""
+    """(m, 3) or (3,) the way to an unknown scanner: over terrain, in a room, before a wall; zero around an object."""
     points, areas, pieces = cloud.tree.points, _sheet_areas(cloud, normals), normals.pieces
     sizes = np.bincount(pieces, areas)
     main = sizes.argmax()
     flux = piece_sums(pieces, areas, normals.vectors)[main] / sizes[main]
     lopsided, plumb = np.linalg.norm(flux) > LOPSIDED, abs(flux[2]) > 0.5 * np.linalg.norm(flux)
     if lopsided and plumb:
-        return np.broadcast_to(_UP, points.shape)
+        return _UP
     if _is_built(cloud, normals.vectors) and not (plumb and flux[2] > _DECIDED):  # A box on its open base is an object.
-        rays = np.average(points, axis=0, weights=areas) - points
-        return rays / np.sqrt(np.einsum("nc,nc->n", rays, rays) + 1e-30)[:, None]
-    return np.broadcast_to(flux / np.linalg.norm(flux) if lopsided else np.zeros(3), points.shape)
+        return _units(np.average(points, axis=0, weights=areas) - points)
+    return flux / np.linalg.norm(flux) if lopsided else np.zeros(3)

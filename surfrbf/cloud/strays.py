@@ -5,25 +5,30 @@ Being sparse is not enough: a distant wall is sparse too, but its points lie in 
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Ints
+from surfrbf.arrays import Flags, Floats, Indices, Ints, Singles
 from surfrbf.cloud.clean import FEWEST_POINTS
 from surfrbf.cloud.patches import LIFT, THICKNESS
-from surfrbf.cloud.survey import Survey
+from surfrbf.cloud.survey import NEIGHBORS, Survey
+from surfrbf.compute.jit import kernel, signed
+from surfrbf.compute.threads import spread
+from surfrbf.space.vectors import dot, edge, triple
 
 _ROUNDS = 4  # Strays that hide behind other strays show once those are gone.
 _LIFTED = 7.0  # Thicknesses of the neighbors' sheet; noise reaches this about once in 10,000 points.
 _CLEAR = 0.35  # And this share of the neighborhood's radius, so that fine detail on exact data stays.
 _SPARSE = 3.0  # A radius this many times the usual one, or the neighbors', makes a point a suspect.
 _ASKEW = 0.28  # The mean sine of a suspect's angle to its neighbors' planes: near 0.45 in dust, under 0.2 on a surface.
+_APART = 1.6  # On a crease a point is askew too, but then its neighbors are not, and are about as sparse as it is.
+_ARC = 0.1  # The sine that given normals stay under between true neighbors.
 _ALONE = 8.0  # A radius this many times that of most neighbors, at any angle.
 
 
-def remove_strays(cloud: Survey) -> tuple[Survey, Ints]:
-    """The survey of the remaining points, and their rows in `cloud`."""
+def remove_strays(cloud: Survey, given: Singles | None) -> tuple[Survey, Ints]:
+    """The survey of the remaining points, and their rows in `cloud`. `given` (n, 3) are the input's normals."""
     rows = np.arange(len(cloud.radii))
     usual = float(np.median(cloud.radii[:: 1 + len(rows) // 10_000]))
     for attempt in range(_ROUNDS):
-        floating = _floating(cloud, usual)
+        floating = _floating(cloud, usual, given, rows)
         strays = floating | _lifted(cloud) if attempt < 2 else floating
         if len(rows) - np.count_nonzero(strays) < FEWEST_POINTS:
             break
@@ -39,13 +44,43 @@ def _lifted(cloud: Survey) -> Flags:
     return np.abs(shapes[LIFT]) > np.maximum(_LIFTED * shapes[THICKNESS], _CLEAR * cloud.radii)
 
 
-def _floating(cloud: Survey, usual: float) -> Flags:
+def _floating(cloud: Survey, usual: float, given: Singles | None, rows: Ints) -> Flags:
     """Sparse points that continue no neighbor's surface."""
     radii, points = cloud.radii, cloud.tree.points
     suspects = np.flatnonzero(radii > _SPARSE * np.minimum(usual, radii[cloud.neighbors[:, -1]]))
-    others = cloud.neighbors[suspects, 1:]
-    gaps = (points[others] - points[suspects, None]).astype(np.float32)
-    sines = np.abs(np.einsum("skc,skc->sk", gaps, cloud.patches.normals[others])) / np.linalg.norm(gaps, axis=2)
     floating = np.zeros(len(radii), bool)
-    floating[suspects] = (sines.mean(axis=1) > _ASKEW) | (radii[suspects] > _ALONE * np.median(radii[others], axis=1))
+    if not suspects.size:
+        return floating
+    askew = np.zeros(len(radii), np.float32)
+    spread(_measure_askew, len(suspects), 1 << 14, points, cloud.neighbors, cloud.patches.normals, suspects, askew)
+    suspects = suspects[(askew[suspects] > _ASKEW) | (radii[suspects] > _ALONE * radii[cloud.neighbors[suspects, -1]])]
+    others = cloud.neighbors[suspects, 1:]
+    apart = radii[suspects] / np.sort(radii[others], axis=1)[:, len(others.T) // 3]
+    doubted = (askew[suspects] > _ASKEW) & ((askew[others].mean(axis=1) > _ASKEW) | (apart > _APART))
+    if given is not None:
+        doubted &= ~_vouched_for(
+            points[others[:, :3]] - points[suspects, None], given[rows[suspects]], given[rows[others[:, :3]]]
+        )
+    floating[suspects] = doubted | (apart > _ALONE)
     return floating
+
+
+def _vouched_for(gaps: Floats, own: Singles, others: Singles) -> Flags:
+    """Whether the given normals of a point (s, 3) and of its neighbors (s, k, 3) span smooth arcs, as on a thin rod."""
+    with np.errstate(all="ignore"):
+        sums = (
+            own[:, None] / np.linalg.norm(own, axis=1)[:, None, None]
+            + others / np.linalg.norm(others, axis=2)[..., None]
+        )
+        sines = np.abs((sums * gaps).sum(axis=2)) / np.linalg.norm(gaps, axis=2) / np.linalg.norm(sums, axis=2)
+    return np.median(sines, axis=1) < _ARC
+
+
+@kernel
+def _measure_askew(
+    start: int, stop: int, points: Floats, neighbors: Indices, normals: Singles, rows: Ints, askew: Singles
+) -> None:
+    for point in rows[start:stop]:
+        for other in neighbors[point, 1:]:
+            gap = edge(points, point, signed(other))
+            askew[point] += abs(dot(gap, triple(normals, signed(other)))) / np.sqrt(dot(gap, gap)) / (NEIGHBORS - 1)

@@ -10,8 +10,10 @@ import logging
 import os
 import re
 import shutil
+import stat
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -97,14 +99,17 @@ event.register("numba:compile", _FirstCompilation())
 
 @cache
 def _cache_root(users_choice: str) -> Path:
-    """The first writable folder of: numba's setting, the user's cache, the installation, one for this run alone."""
+    """The first writable folder of: numba's setting, the user's cache, the installation, and the temporary folder."""
     chosen = [Path(users_choice) / "surfrbf"] if users_choice else []
     for folder in (*chosen, platformdirs.user_cache_path("surfrbf"), _PACKAGE / "__pycache__"):
-        try:
+        with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
-        except OSError:
-            continue
-        if os.access(folder, os.W_OK):
+            if os.access(folder, os.W_OK):
+                return folder
+    with suppress(OSError):  # Cached code gets run, so in a shared place the folder must be this user's alone.
+        folder = Path(tempfile.gettempdir()) / f"surfrbf-{os.getuid()}"
+        folder.mkdir(mode=0o700, exist_ok=True)
+        if (folder.lstat().st_uid, folder.lstat().st_mode) == (os.getuid(), stat.S_IFDIR | 0o700):
             return folder
     private = tempfile.mkdtemp(prefix="surfrbf-")
     atexit.register(shutil.rmtree, private, ignore_errors=True)

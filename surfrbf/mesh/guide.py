@@ -7,6 +7,7 @@ import numpy as np
 from surfrbf.arrays import Floats, Singles
 from surfrbf.cloud.samples import Samples
 from surfrbf.rbf.field import Field, evaluate
+from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import PointTree, build_tree
 
 TRIANGLES_PER_POINT = 4
@@ -21,6 +22,8 @@ _HIDDEN = 0.3  # Size² × curvature over the noise: the chords then add a few p
 _THINNED = 0.3  # Where the samples are thinned, detail finer than this share of their spacing is not resolved.
 _WRAPPING = 2.0  # The surface wraps around foliage, with this much more area than a sheet through it.
 _CLUTTERED = 1.5  # In spacings: the detail in foliage is chance.
+_REFINED = 5  # Guide points around a point: enough to sway their brick.
+_REFINED_BUDGET = 2.5
 
 
 class Guide(NamedTuple):
@@ -54,6 +57,13 @@ def make_guide(field: Field, samples: Samples, points: int) -> Guide:
     sizes = np.maximum(sizes, np.maximum(hidden, _THINNED * (spacings - fine)))
     sizes = np.maximum(sizes, _CLUTTERED * spacings * clutter)
     return Guide(build_tree(positions), areas, sizes.astype(np.float32), stride, budget)
+
+
+def refined(guide: Guide, points: Floats, room: float) -> Guide:
+    """The guide with cells of half the size around these points, and a budget to match, within `room` triangles."""
+    sizes = guide.sizes.copy()
+    sizes[nearest(guide.tree, points, min(_REFINED, len(sizes)))[0]] /= 2
+    return guide._replace(sizes=sizes, budget=int(min(_REFINED_BUDGET * guide.budget, max(room, guide.budget))))
 
 
 def _turns(field: Field, positions: Floats, spacings: Singles) -> Singles:

@@ -21,11 +21,12 @@ _SHORTEST = 6.0  # and one with a shorter girth as false, whatever the samples s
 _SUPPORTED = 0.7  # Between them, the mean cosine of its normals with the nearest samples' decides.
 _CURVED = 0.3  # Radians between the ends of an edge; some edge turns more on a loop of up to 20 of them.
 _PUSH = 0.25  # In spacings: how far past zero the function is asked to go along the loop.
+_SLACK = 0.1  # Of that: a pin must win against the few points that made the handle.
 
 
 def false_handle_pins(mesh: Mesh, samples: Samples) -> Floats:
-    """(k, 4) positions and values of the function that fill each false tunnel, and cut each false bridge."""
-    vertices, faces, normals, pins = mesh.vertices, mesh.faces, np.asarray(mesh.normals), [np.empty((0, 4))]
+    """(k, 5) the pins that fill each false tunnel and cut each false bridge: position, value and allowed error."""
+    vertices, faces, normals, pins = mesh.vertices, mesh.faces, np.asarray(mesh.normals), [np.empty((0, 5))]
     euler = len(vertices) - len(faces) // 2
     if euler == 2 * (label_parts(faces, len(vertices)).max() + 1):
         return pins[0]
@@ -47,7 +48,7 @@ def false_handle_pins(mesh: Mesh, samples: Samples) -> Floats:
         spots = np.vstack([middles[loop], loops[loop]])
         values = np.full(len(spots), _PUSH * spacings[loop] * (1 if is_bridge else -1))
         values[0] *= 2
-        pins.append(np.column_stack([spots, values]))
+        pins.append(np.column_stack([spots, values, _SLACK * np.abs(values)]))
         pending &= np.linalg.norm(middles - middles[loop], axis=1) > (lengths + lengths[loop]) / 4
     return np.vstack(pins)
 

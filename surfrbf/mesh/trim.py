@@ -13,9 +13,9 @@ from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import PointTree
 
 _NEAREST = 6
-_BORDER = 1.9  # In spacings from the middle of the nearest samples: about one spacing past the outermost of them.
-_BERTH = 0.5
-_FRINGE = 0.6  # Deeper inside the border than this, nothing needs smoothing.
+_BORDER = 1.55  # In spacings from the middle of the nearest samples: one or two past the outermost of them.
+_BERTH = 0.8  # In clutter the border is this much farther out.
+_FRINGE = 0.5  # Deeper inside the border than this, nothing needs smoothing.
 _SMOOTHINGS = 3  # Of the distance over the mesh, so that the border does not trace single points.
 _GAP_DEPTH = 5.5  # A gap whose middle is within this many spacings of the samples is filled,
 _GAP_AREA = 400.0  # unless it is a slit of more than this many samples' area.

@@ -6,46 +6,94 @@ from surfrbf.arrays import Floats, Singles
 from surfrbf.cloud.samples import Samples
 from surfrbf.rbf.field import Field, evaluate
 from surfrbf.rbf.fit import blocks_near, refit
+from surfrbf.rbf.greedy import MOST_COLUMNS
 from surfrbf.rbf.targets import Targets
+from surfrbf.space.octree import DEEPEST, OCTANTS, split_leaves
+from surfrbf.space.tree import moved_tree
 
-_ROUNDS = 8
-_TIGHTENING = 0.6  # Each round, for the tolerance of the blocks around a point that is too far.
-_NEWTON_STEPS = 6
+MESH_SHARE, MESH_SLACK = 0.999, 2.0  # This share of the points must be within so many accuracies of the mesh.
+_ROUNDS = 24
+_FULL = 0.9  # Of the most centers that a block can have.
+_SPLITTING_ROUNDS = (4, 8, 12)
+_TIGHTENING, _TIGHTEST = 0.85, 0.4  # Of the tolerance, round by round, so that a refit makes no new misses.
+_URGING, _MOST_URGENT = 2.0, 128.0  # On a point's weight, for each round that it misses.
+_PULL_TO, _PULL_PAST = 0.8, 0.15  # In accuracies: how far the row moves, and the value that it asks for.
+_STOPS = np.array([0.5, 0.8, 1.0, 1.5, 2.5])  # In accuracies.
+_RAYS = np.vstack([np.eye(3), -np.eye(3), (2 * OCTANTS - 1) / np.sqrt(3)])
 
 
-def distances(field: Field, points: Floats, doubtful: float = np.inf) -> Singles:
-    """(n,) each point's distance from the zero set: |s| / |∇s|, and where that exceeds `doubtful`, the length of
-    the way to a zero that Newton's method finds, which the true distance cannot exceed.
+def distances(field: Field, points: Floats, accuracy: float | None = None) -> Floats:
+    """(n,) each point's distance from the zero set, as |s| / |∇s|.
+
+    That is only an estimate, so where it comes near the accuracy, a change of sign is sought along some rays. The
+    true distance cannot exceed the way to one.
     """
     probed = evaluate(field, points)
-    result = np.abs(probed[:, 0]) / _lengths(probed[:, 1:])
-    rows = np.flatnonzero(result > doubtful)
-    moved, probed = points[rows], probed[rows]
-    for _ in range(_NEWTON_STEPS if rows.size else 0):
-        slopes = _lengths(probed[:, 1:])
-        moved -= (np.clip(probed[:, 0] / slopes, -4 * doubtful, 4 * doubtful) / slopes)[:, None] * probed[:, 1:]
-        probed = evaluate(field, np.clip(moved, -0.1, 1.1))
-    if rows.size:
-        result[rows] = np.linalg.norm(moved - points[rows], axis=1) + np.abs(probed[:, 0]) / _lengths(probed[:, 1:])
+    result = np.abs(probed[:, 0], dtype=float) / _lengths(probed[:, 1:])
+    if accuracy is not None:
+        rows = np.flatnonzero(result > accuracy / 2)
+        ways = _way_to_zero(field, points[rows], probed[rows, 0], _downhill(probed[rows]), accuracy)
+        lost = np.flatnonzero(ways > accuracy)
+        for ray in _RAYS if len(lost) < len(points) / 100 else ():
+            ways[lost] = np.minimum(
+                ways[lost], _way_to_zero(field, points[rows[lost]], probed[rows[lost], 0], ray, accuracy)
+            )
+        result[rows] = np.where(np.isfinite(ways), ways, np.maximum(result[rows], _STOPS[-1] * accuracy))
     return result
 
 
-def verified_distances(field: Field, points: Floats, accuracy: float | None) -> Singles:
-    """Distances that can be trusted on the question whether they exceed the accuracy."""
-    return distances(field, points, np.inf if accuracy is None else accuracy / 2)
+def _way_to_zero(field: Field, points: Floats, values: Singles, rays: Floats, accuracy: float) -> Floats:
+    """How far along its ray each point's function changes sign; infinite if not by the last of the stops."""
+    ways, rows, done = np.full(len(points), np.inf), np.arange(len(points)), 0.0
+    rays = np.broadcast_to(rays, points.shape)
+    for stop in _STOPS * accuracy:
+        ahead = evaluate(field, points[rows] + stop * rays[rows])[:, 0]
+        crossed = (ahead < 0) != (values < 0)
+        ways[rows[crossed]] = done + (stop - done) * values[crossed] / (values[crossed] - ahead[crossed])
+        rows, values, done = rows[~crossed], ahead[~crossed], stop
+    return ways
 
 
-def enforce(field: Field, samples: Samples, targets: Targets, points: Floats, accuracy: float) -> Field:
-    """Tighten the blocks around the points that miss the accuracy, until none does or it no longer helps."""
-    strictness, before = np.ones(len(field.linear)), np.inf
-    for _ in range(_ROUNDS):
-        missed = points[verified_distances(field, points, accuracy) > accuracy]
-        if not 0 < len(missed) <= max(0.8 * before, len(points) / 1000):
+def _downhill(probed: Singles) -> Floats:
+    """Unit vectors along which |s| falls."""
+    return probed[:, 1:] * (-np.sign(probed[:, 0], dtype=float) / _lengths(probed[:, 1:]))[:, None]
+
+
+def enforce(field: Field, samples: Samples, targets: Targets, points: Floats, accuracy: float) -> tuple[Field, Targets]:
+    """Pull the surface toward each point beyond the accuracy, ever harder, by refitting the blocks that hold it.
+
+    The point's row moves toward the surface, and asks for the sign of the far side there. Asked for zero at the point
+    itself, the fit would rather give up its slope.
+    """
+    for attempt in range(_ROUNDS):
+        missed = np.flatnonzero(distances(field, points, accuracy) > accuracy)
+        if not missed.size:
             break
-        blocks, before = blocks_near(field.octree, missed), len(missed)
-        strictness[blocks] *= _TIGHTENING
-        field = refit(field, blocks, samples, targets, strictness)
-    return field
+        spots, values, urgency = targets.tree.points.copy(), targets.values.copy(), targets.urgency.copy()
+        fresh = missed[urgency[missed] == 1]
+        probed = evaluate(field, points[fresh])
+        spots[fresh] = points[fresh] + _PULL_TO * accuracy * _downhill(probed)
+        values[fresh] = -_PULL_PAST * accuracy * np.sign(probed[:, 0])
+        urgency[missed] = np.minimum(urgency[missed] * _URGING, _MOST_URGENT)
+        targets = targets._replace(tree=moved_tree(targets.tree, spots), values=values, urgency=urgency)
+        field = _refit_around(field, samples, targets, spots[missed], attempt)
+    return field, targets
+
+
+def _refit_around(field: Field, samples: Samples, targets: Targets, spots: Floats, attempt: int) -> Field:
+    """Blocks with no centers left are split first, and in some rounds all whose own cube holds a spot."""
+    blocks = blocks_near(field.octree, spots)
+    full = np.diff(field.spans[blocks]).ravel() > _FULL * MOST_COLUMNS
+    if attempt in _SPLITTING_ROUNDS:
+        full |= np.isin(blocks, blocks_near(field.octree, spots, 1.0))
+    full &= field.octree.cells[blocks, 3] < DEEPEST
+    old, added = len(field.spans), 8 * int(np.count_nonzero(full))
+    spans, linear = np.pad(field.spans, ((0, added), (0, 0))), np.pad(field.linear, ((0, added), (0, 0)))
+    spans[blocks] = 0
+    field = Field(split_leaves(field.octree, blocks[full]), linear, spans, field.centers)
+    return refit(
+        field, np.r_[blocks[~full], old : old + added], samples, targets, max(_TIGHTENING ** (attempt + 1), _TIGHTEST)
+    )
 
 
 def _lengths(vectors: Singles) -> Singles:

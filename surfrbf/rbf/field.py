@@ -27,6 +27,7 @@ from surfrbf.space.vectors import Triple, triple
 
 SUPPORT = 1.3  # A block's weight reaches zero this many half-sides from its middle,
 _PLATEAU = 2 - SUPPORT  # and is full up to here, so that two equal blocks' weights sum to one.
+_TRACE = 1e-30  # The weight of a block with the value 1 that is everywhere, so that beyond the octree is outside.
 GROUP = 8 * WIDTH  # Positions that share one search for their blocks.
 STACK = 8 * DEEPEST + 8
 # The rows of a workspace: positions, then the weighted sums of value and gradient, then those of the weight alone.
@@ -49,7 +50,7 @@ class Field(NamedTuple):
 
 
 def evaluate(field: Field, points: Floats) -> Singles:
-    """(n, 4) the value and the gradient at points within the octree. Fastest when consecutive points lie close."""
+    """(n, 4) value and gradient; beyond the octree, 1 and none. Fastest when consecutive points lie close."""
     result = np.empty((len(points), 4), np.float32)
     in_pieces(lambda a, b: _evaluate(a, b, field, points, result, *workspace(GROUP)), len(points), 64 * GROUP)
     return result
@@ -57,7 +58,7 @@ def evaluate(field: Field, points: Floats) -> Singles:
 
 def spans_of(counts: Ints) -> Ints:
     """(n, 2) consecutive ranges with these lengths."""
-    return np.cumsum(counts)[:, None] - counts[:, None] * [1, 0]
+    return np.cumsum(counts)[:, None] - counts[:, None] * np.array([1, 0])
 
 
 def packed(centers: Singles, spans: Ints) -> tuple[Singles, Ints]:
@@ -92,7 +93,7 @@ def _from_center(centers: Singles, at: int, u: Packet) -> Packet:
 
 
 @inline
-def _value(field: Field, node: int, u: Packet) -> Lanes:
+def block_value(field: Field, node: int, u: Packet) -> Lanes:
     value = _plane(field, node, u)
     for at in range(unsigned(field.spans[node, 0]), unsigned(field.spans[node, 1])):
         gap = _from_center(field.centers, at, u)
@@ -137,7 +138,7 @@ def _add_block(field: Field, node: int, origin: Triple, work: Singles, with_grad
                 _accumulate(work, VALUE + 1 + axis, at, weight * gradient[axis] + slopes[axis] * value)
                 _accumulate(work, WEIGHT + 1 + axis, at, slopes[axis] * scale)
         else:
-            value = _value(field, node, u)
+            value = block_value(field, node, u)
         _accumulate(work, signed(VALUE), at, weight * value * half)
         _accumulate(work, signed(WEIGHT), at, weight)
 
@@ -165,8 +166,9 @@ def _octants_reached(cubes: Floats, node: int, box: tuple[tuple[float, float], .
 def blend(field: Field, origin: Triple, work: Singles, stack: Indices, with_gradient: bool) -> None:
     """Evaluate at `origin` plus the positions in the first three rows of `work`, into its rows from VALUE on."""
     columns = work.shape[1]
-    for at in range(VALUE * columns, ROWS * columns, WIDTH):
-        store(work, at, splat(0.0))
+    for row in range(VALUE, ROWS):
+        for at in range(row * columns, (row + 1) * columns, WIDTH):
+            store(work, at, splat(_TRACE if row in (VALUE, WEIGHT) else 0.0))
     box = _extent(work, signed(0), origin), _extent(work, signed(1), origin), _extent(work, signed(2), origin)
     stack[0], depth = 0, 1
     while depth:

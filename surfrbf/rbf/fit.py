@@ -4,20 +4,28 @@ import numpy as np
 
 from surfrbf.arrays import Floats, Indices, Ints, Singles
 from surfrbf.cloud.samples import Samples
-from surfrbf.compute.jit import kernel, signed, step
-from surfrbf.compute.lanes import aligned
+from surfrbf.compute.jit import inline, kernel, signed, step
+from surfrbf.compute.lanes import WIDTH, aligned, bits, load
 from surfrbf.compute.threads import in_pieces, per_thread
 from surfrbf.rbf.basis import CORNERS, LINEAR, barycentric
 from surfrbf.rbf.blocks import make_blocks
-from surfrbf.rbf.field import SUPPORT, Field, packed, spans_of
-from surfrbf.rbf.greedy import MOST_COLUMNS, Factors, evidence, grow, make_factors
-from surfrbf.rbf.rows import LINES, MOST_POINTS, MOST_ROWS, Block, fill_rows
+from surfrbf.rbf.field import SUPPORT, Field, block_value, packed, spans_of
+from surfrbf.rbf.greedy import MOST_COLUMNS, Factors, evidence, grow, make_factors, stake
+from surfrbf.rbf.rows import ANCHOR_ROWS, LINES, MOST_POINTS, MOST_ROWS, VALUE, WEIGHT, Block, Layout, fill_rows
 from surfrbf.rbf.smoothing import Systems, make_systems, solve
 from surfrbf.rbf.targets import Targets
 from surfrbf.space.octree import Octree, leaves
-from surfrbf.space.tree import box_sums, build_tree, morton_codes, running_sums
+from surfrbf.space.packets import take
+from surfrbf.space.tree import box_sums, build_tree, morton_order, running_sums
 from surfrbf.space.vectors import triple
 
+# Where the points ask for more detail than a block's centers can give, least squares gives up the slope instead. A
+# fit that has lost this share of it is made again, with a looser tolerance.
+_FLATTENED, _LOOSENING = 0.15, 3.0
+_SOFTENED = 0.15  # The share of the slope that the penalty may cost.
+_UNSOFTENED = 1.0  # The sum of squares that it may cost if the points must be met: one point's allowed error.
+_CROSSED, _FIRMING = 0.2, 3.0  # Below this share of an anchor's value, a fit is made again with firmer anchors.
+_ATTEMPTS = 4
 _PIECE = 128  # Blocks: a few milliseconds of work.
 
 
@@ -27,17 +35,17 @@ def fit_field(samples: Samples, targets: Targets) -> Field:
     empty = Field(
         octree, np.zeros((nodes, LINEAR), np.float32), np.zeros((nodes, 2), np.int64), np.empty((0, 4), np.float32)
     )
-    return refit(empty, leaves(octree), samples, targets, np.ones(nodes))
+    return refit(empty, leaves(octree), samples, targets)
 
 
-def refit(field: Field, blocks: Ints, samples: Samples, targets: Targets, strictness: Floats) -> Field:
-    """The field with some blocks fitted anew, each to its `strictness` (nodes,) times the tolerance."""
+def refit(field: Field, blocks: Ints, samples: Samples, targets: Targets, looseness: float = 1.0) -> Field:
+    """The field with some blocks fitted anew, to `looseness` times the tolerance."""
     linear, spans, scratch = field.linear.copy(), field.spans.copy(), per_thread(_make_scratch)
 
     def fit(start: int, stop: int) -> Singles:
         centers, *rest = scratch()
         used = _fit_blocks(
-            blocks[start:stop], samples, targets, strictness, Field(field.octree, linear, spans, centers), *rest
+            blocks[start:stop], samples, targets, looseness, Field(field.octree, linear, spans, centers), *rest
         )
         return centers[:used].copy()
 
@@ -50,7 +58,7 @@ def refit(field: Field, blocks: Ints, samples: Samples, targets: Targets, strict
 
 def blocks_near(octree: Octree, points: Floats, reach: float = SUPPORT) -> Ints:
     """The blocks with one of the points within `reach` half-sides of their middle."""
-    blocks, tree = leaves(octree), build_tree(points[np.argsort(morton_codes(points))])
+    blocks, tree = leaves(octree), build_tree(points[morton_order(points)])
     middles, halves = octree.cubes[blocks, :3].copy(), reach * octree.cubes[blocks, 3]
     return blocks[box_sums(tree, running_sums(np.ones(len(points))), middles, halves)[:, 0] > 0]
 
@@ -61,8 +69,8 @@ def _make_scratch() -> tuple:
 
 
 @step
-def _record(factors: Factors, columns: int, field: Field, node: int, used: int) -> int:
-    """Write a block into the field after `used` centers: the four corners, then its own. Returns the new count."""
+def _record(factors: Factors, columns: int, field: Field, node: int, used: int) -> None:
+    """Write a block into the field after `used` centers: the four corners, then its own."""
     count, centers = columns if columns > LINEAR else 0, field.centers
     field.spans[node, 0], field.spans[node, 1] = used, used + count
     for term in range(LINEAR):
@@ -76,19 +84,51 @@ def _record(factors: Factors, columns: int, field: Field, node: int, used: int) 
         for axis in range(3):
             centers[used + column, axis] = CORNERS[column, axis] if column < LINEAR else factors.centers[column, axis]
         centers[used + column, 3] = weight
-    return used + count
 
 
 @kernel
 def _fit_blocks(
-    blocks: Ints, samples: Samples, targets: Targets, strictness: Floats, field: Field,
+    blocks: Ints, samples: Samples, targets: Targets, looseness: float, field: Field,
     found: Indices, rows: Singles, factors: Factors, systems: Systems,
 ) -> int:  # fmt: skip
     used = signed(0)
     for node in blocks:
-        block = Block(triple(field.octree.cubes, node), field.octree.cubes[node, 3], strictness[node])
-        layout, scales = fill_rows(samples, targets, block, found, rows)
-        columns, squares, at_noise_floor = grow(rows, layout, scales, factors)
-        solve(factors, columns, evidence(layout), squares, targets.smoothing * at_noise_floor, systems)
-        used = _record(factors, columns, field, node, used)
+        block = Block(triple(field.octree.cubes, node), field.octree.cubes[node, 3], looseness, 1.0)
+        for _ in range(_ATTEMPTS):
+            layout, flattened = _fit_block(block, samples, targets, found, rows, factors, systems, field, node, used)
+            if flattened:
+                block = Block(block.middle, block.half, block.looseness * _LOOSENING, block.firmness)
+            elif targets.closed and _crosses_anchor(field, node, rows, layout):
+                block = Block(block.middle, block.half, block.looseness, block.firmness * _FIRMING)
+            else:
+                break
+        used = field.spans[node, 1]
     return used
+
+
+@inline
+def _fit_block(
+    block: Block, samples: Samples, targets: Targets,
+    found: Indices, rows: Singles, factors: Factors, systems: Systems, field: Field, node: int, used: int,
+) -> tuple[Layout, bool]:  # fmt: skip
+    layout, scales = fill_rows(samples, targets, block, found, rows)
+    columns, squares, at_noise_floor = grow(rows, layout, scales, factors)
+    at_stake, lost = stake(rows, layout, factors)
+    budget = _SOFTENED * at_stake * max(targets.smoothing, 1.0) if targets.may_soften or at_noise_floor else _UNSOFTENED
+    solve(factors, columns, evidence(layout), squares, targets.smoothing * at_noise_floor, budget, systems)
+    _record(factors, columns, field, node, used)
+    return layout, layout.points > 0 and lost > _FLATTENED * at_stake
+
+
+@inline
+def _crosses_anchor(field: Field, node: int, rows: Singles, layout: Layout) -> bool:
+    """Whether the function comes close to the wrong sign at a sure anchor.
+
+    Beyond a sharp crease, the two faces continued as a cross fit the points better than any rounded edge.
+    """
+    crossed = 0
+    for at in range(layout.last_pair, layout.last_pair + ANCHOR_ROWS, WIDTH):
+        wanted = load(rows, VALUE * rows.shape[1] + at)
+        sure = load(rows, WEIGHT * rows.shape[1] + at) * abs(wanted) > 1.0
+        crossed |= bits(sure & (block_value(field, node, take(rows, at)) * wanted < _CROSSED * wanted * wanted))
+    return crossed != 0

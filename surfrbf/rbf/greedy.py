@@ -174,20 +174,34 @@ def _review(lines: Singles, points: int, count: int, window: int, strictness: fl
     """The row for the next center, the largest residual over what it may be, and the points' sum of squares.
 
     A center goes where the residual is large and no center is near. On noisy data a single residual says little, so
-    it is averaged over a `window` of consecutive points, which lie close together.
+    it is averaged over a `window` of consecutive points, which lie close together, and the distance counts for more.
     """
     best, best_row, worst, squares = splat(0.0), splat(0.0), splat(0.0), splat(0.0)
     for at in range(0, count, WIDTH):
         residual = score = load(lines, at)
+        gap = _line(lines, _GAP, at)
         if at < points:
             for shift in range(1, window):
                 score += load(lines, at + shift)
             score *= strictness / window
         squares += residual * residual
         worst = maximum(worst, abs(residual) * (strictness if at < points else 1.0))
-        score = abs(score) * _line(lines, _GAP, at)
+        score = abs(score) * (gap if window > 1 else sqrt(sqrt(gap)))
         best_row, best = where(score > best, ramp() + at, best_row), maximum(best, score)
     return int(largest(where(best >= largest(best), best_row, 0.0))), largest(worst), total(squares)
+
+
+@inline
+def stake(rows: Singles, layout: Layout, factors: Factors) -> tuple[float, float]:
+    """The sum of squares, over the rows off the surface, that s = 0 would leave, and that the fit leaves.
+
+    That function passes through every point, and holds no surface at all.
+    """
+    whole, left = splat(0.0), splat(0.0)
+    for at in range(layout.first_pair, layout.rows, WIDTH):
+        target, residual = _line(rows, WEIGHT, at) * _line(rows, VALUE, at), load(factors.lines, at)
+        whole, left = whole + target * target, left + residual * residual
+    return total(whole), total(left)
 
 
 @inline

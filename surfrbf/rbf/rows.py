@@ -12,35 +12,38 @@ import numpy as np
 
 from surfrbf.arrays import Floats, Indices, Singles
 from surfrbf.cloud.samples import Samples
-from surfrbf.compute.jit import inline, signed, step
+from surfrbf.compute.jit import flag, inline, signed, step
 from surfrbf.compute.lanes import WIDTH, bits, largest, maximum, minimum, ramp, splat, store, where
 from surfrbf.rbf.blocks import FIT_REACH
 from surfrbf.rbf.field import SUPPORT
 from surfrbf.rbf.targets import NOISE_BOUND, Targets
 from surfrbf.space.packets import dot, scaled, take
 from surfrbf.space.tree import gather
-from surfrbf.space.vectors import Triple, along, triple
+from surfrbf.space.vectors import Triple, along, tangents, triple
 from surfrbf.space.winding import sense
 
 WEIGHT, VALUE, PARTNER, LINES = 3, 4, 5, 8  # The lines of the rows' array after x, y and z; a partner takes three.
 MOST_POINTS = 2048
-_MOST_PAIRS = 256
+_MOST_PAIRED = 256
 _MOST_CONTEXT = 192
-MOST_ROWS = MOST_POINTS + _MOST_PAIRS + 2 * _MOST_CONTEXT + 16 * WIDTH  # With room for anchors, pins and padding.
+MOST_ROWS = MOST_POINTS + 3 * _MOST_PAIRED + 2 * _MOST_CONTEXT + 16 * WIDTH  # With room for anchors, pins and padding.
 
 _FINEST = 5e-4  # In half-sides: a tighter tolerance would chase the rounding of float32.
 _FADING = 1.3  # Outside its own cube a block counts less, and a point's weight falls by this much per half-side.
-_PAIR_STRIDE = 3  # On exact data, one sample in so many gets a pair; more change nothing.
+_STEEP_FADING, _FAINTEST = 4.5, 0.1  # Fewer centers go to the overlap, at some cost in mean error: for a set accuracy.
+_PAIR_STRIDE = 2  # On exact data, one sample in so many gets a pair; more change nothing.
 _OFFSET_SPACINGS, _OFFSET_ERRORS = 0.4, 2.0  # An offset is the larger of these many spacings and allowed errors,
 _OFFSET_CLEARANCE = 0.6  # but no more than this share of the way to the middle of a gap or a wall.
 _SLOPE_ERROR = 0.4  # A pair's allowed error, as a share of its offset.
+_TANGENT_SPACINGS = 0.15  # Half the length of a pair along the surface,
+_TILT_ERROR = 0.15  # and its allowed error as a share of that.
 _ANCHOR_COUNT = 27
 _ANCHORS = np.array([*itertools.product((-1.15, 0.0, 1.15), repeat=3), *[(0, 0, 0)] * 5], np.float32).T.copy()
+ANCHOR_ROWS = _ANCHORS.shape[1]
 _ANCHOR_SPACINGS = 2.0  # Closer to the data than this, an anchor's distance is too rough.
 _WINDING_SLOPE = 3.0  # From the winding number's offset from a half to the sine of the angle above a hole's rim.
 _SURE = 0.6  # An anchor with a smaller sine lies in a gap of the data, near the surface that will bridge it.
 _SURE_WEIGHT, _UNSURE_WEIGHT = 2.0, 0.3  # Over the anchor's distance.
-_PIN_WEIGHT = 3.0  # Times a point's: a pin must win against the few points that made the handle.
 _FEW_POINTS = 20  # With fewer, a block needs context as one in a gap does.
 _CONTEXT_REACH = 3.0  # In half-sides.
 _CONTEXT_ERROR = 0.02  # In half-sides, at one half-side outside the block's cube; it grows with the square.
@@ -48,11 +51,12 @@ _CONTEXT_OFFSET = 0.1  # In half-sides, at least.
 
 
 class Block(NamedTuple):
-    """A cube, and the share of the usual tolerance that it is fitted to."""
+    """A cube; a factor on its tolerance; and one on its sure anchors' weight."""
 
     middle: Triple
     half: float
-    strictness: float
+    looseness: float
+    firmness: float
 
 
 class Scales(NamedTuple):
@@ -85,6 +89,11 @@ def _reach(u: Triple) -> float:
 
 
 @inline
+def _fading(u: Triple, steep: bool) -> float:
+    return max(1 - (_STEEP_FADING if steep else _FADING) * max(_reach(u) - 1, 0.0), _FAINTEST)
+
+
+@inline
 def _set(rows: Singles, row: int, u: Triple, weight: float, value: float) -> None:
     rows[0, row], rows[1, row], rows[2, row], rows[WEIGHT, row], rows[VALUE, row] = u[0], u[1], u[2], weight, value
 
@@ -106,8 +115,8 @@ def _scales(samples: Samples, targets: Targets, near: Indices, block: Block) -> 
         noise += targets.noise[sample]
         tolerance += targets.tolerances[sample]
     share = 1 / (max(len(near), 1) * block.half)
-    tolerance = max(tolerance * share * block.strictness, _FINEST)
-    noise *= share * block.strictness
+    tolerance = max(tolerance * share * block.looseness, _FINEST)
+    noise *= share * max(block.looseness, 1.0)
     return Scales(spacing * share, noise, tolerance, max(tolerance, NOISE_BOUND * noise))
 
 
@@ -115,6 +124,7 @@ def _scales(samples: Samples, targets: Targets, near: Indices, block: Block) -> 
 def _surface_rows(targets: Targets, block: Block, scales: Scales, found: Indices, rows: Singles) -> int:
     """The points themselves; none if the block's weight is zero at them all."""
     count, nearest = gather(targets.tree, block.middle, FIT_REACH * block.half, found, signed(MOST_POINTS)), np.inf
+    steep = not targets.may_soften and scales.allowed <= scales.tolerance
     for row in range(count):
         u = _local(targets.tree.points, signed(found[row]), block)
         nearest = min(nearest, _reach(u))
@@ -122,7 +132,7 @@ def _surface_rows(targets: Targets, block: Block, scales: Scales, found: Indices
             rows,
             row,
             u,
-            (1 - _FADING * max(_reach(u) - 1, 0.0)) / scales.allowed,
+            targets.urgency[found[row]] * _fading(u, steep) / scales.allowed,
             targets.values[found[row]] / block.half,
         )
     return count if nearest < SUPPORT else 0
@@ -141,19 +151,45 @@ def _clearance(rows: Singles, points: int, u: Triple, normal: Triple, ignored: f
 
 
 @inline
-def _pair_rows(samples: Samples, block: Block, scales: Scales, near: Indices, rows: Singles, points: int) -> int:
-    """Off-surface points, which stop short of any other sheet. The sides take turns to be a candidate center."""
+def _set_pair(
+    rows: Singles, row: int, u: Triple, offset: float, direction: Triple, weight: float, value: float
+) -> None:
+    _set(rows, row, along(u, offset, direction), weight, value)
+    rows[PARTNER, row], rows[PARTNER + 1, row], rows[PARTNER + 2, row] = along(u, -offset, direction)
+
+
+@inline
+def _pair_rows(
+    samples: Samples, block: Block, scales: Scales, near: Indices, rows: Singles, points: int, with_tangents: bool
+) -> int:
+    """Off-surface points, which stop short of any other sheet. The sides take turns to be a candidate center.
+
+    An exact normal also says that the function is level along the surface, which two more pairs then demand.
+    """
     row, full = points, max(_OFFSET_SPACINGS * scales.spacing, _OFFSET_ERRORS * scales.allowed)
-    stride = max(1 if scales.allowed > scales.tolerance else _PAIR_STRIDE, -(-len(near) // _MOST_PAIRS))
+    exact = scales.allowed <= scales.tolerance
+    stride = max(_PAIR_STRIDE if exact and not with_tangents else 1, -(-len(near) // _MOST_PAIRED))
     for at in range(0, len(near), stride):
         sample = signed(near[at])
         u, normal = _local(samples.dipoles.tree.points, sample, block), triple(samples.normals, sample)
         clearance = _clearance(rows, points, u, normal, 1e-3 * scales.spacing + 5 * scales.noise)
-        offset = min(full, _OFFSET_CLEARANCE * clearance) * (1 - 2 * (row & 1))
+        offset = min(full, _OFFSET_CLEARANCE * clearance) * (1 - 2 * (at // stride & 1))
         weight = samples.confidence[sample] / (min(scales.tolerance, abs(offset)) + _SLOPE_ERROR * abs(offset))
-        _set(rows, row, along(u, offset, normal), weight, 2 * offset)
-        rows[PARTNER, row], rows[PARTNER + 1, row], rows[PARTNER + 2, row] = along(u, -offset, normal)
+        _set_pair(rows, row, u, offset, normal, weight, 2 * offset)
         row += weight > 0
+        if with_tangents and exact and weight > 0:
+            reach = min(_TANGENT_SPACINGS * scales.spacing, clearance)
+            for tangent in tangents(normal):
+                _set_pair(
+                    rows,
+                    row,
+                    u,
+                    reach,
+                    tangent,
+                    _fading(u, flag(False)) / (scales.tolerance + _TILT_ERROR * reach),
+                    0.0,
+                )
+                row += 1
     return row
 
 
@@ -161,14 +197,14 @@ def _pair_rows(samples: Samples, block: Block, scales: Scales, near: Indices, ro
 def _anchor_rows(samples: Samples, closed: bool, block: Block, scales: Scales, rows: Singles, row: int) -> bool:
     """A lattice of rough signed distances, which rules out false sheets. Returns whether a gap passes through it."""
     gap = False
-    for at in range(0, _ANCHORS.shape[1], WIDTH):
+    for at in range(0, ANCHOR_ROWS, WIDTH):
         u = take(_ANCHORS, at)
         winding, height, distance = sense(samples.dipoles, scaled(u, splat(block.half)), block.middle, 1 / block.half)
         sine = minimum(maximum(_WINDING_SLOPE * (0.5 - winding) if closed else height / distance, -1.0), 1.0)
         clear = (distance > _ANCHOR_SPACINGS * scales.spacing + 4 * scales.noise) & (ramp() < _ANCHOR_COUNT - at)
         unsure = abs(sine) < _SURE
         gap |= bits(clear & unsure) != 0
-        weight = where(clear, where(unsure, _UNSURE_WEIGHT, _SURE_WEIGHT) / distance, 0.0)
+        weight = where(clear, where(unsure, _UNSURE_WEIGHT, _SURE_WEIGHT * block.firmness) / distance, 0.0)
         for line, values in enumerate((*u, weight, where(clear, sine * distance, 0.0))):
             store(rows, line * rows.shape[1] + row + at, values)
     return gap
@@ -196,12 +232,11 @@ def _context_rows(samples: Samples, block: Block, scales: Scales, found: Indices
 
 
 @inline
-def _pin_rows(pins: Floats, block: Block, scales: Scales, rows: Singles, row: int) -> int:
+def _pin_rows(pins: Floats, block: Block, rows: Singles, row: int) -> int:
     for pin in range(len(pins)):
         u = _local(pins, pin, block)
         if _reach(u) < FIT_REACH and row < MOST_ROWS - 2 * WIDTH:
-            value = pins[pin, 3] / block.half
-            _set(rows, row, u, _PIN_WEIGHT / min(scales.allowed, abs(value)), value)
+            _set(rows, row, u, block.half / pins[pin, 4], pins[pin, 3] / block.half)
             row += 1
     return row
 
@@ -214,12 +249,12 @@ def fill_rows(samples: Samples, targets: Targets, block: Block, found: Indices, 
     points = _surface_rows(targets, block, scales, found[1], rows) if len(near) else 0
     first_pair = last_pair = _pad(rows, points)
     if points:
-        last_pair = _pad(rows, _pair_rows(samples, block, scales, near, rows, first_pair))
+        last_pair = _pad(rows, _pair_rows(samples, block, scales, near, rows, first_pair, targets.with_tangents))
     else:
         scales = Scales(0.0, 0.0, _FINEST, _FINEST)
-    count = last_pair + _ANCHORS.shape[1]
+    count = last_pair + ANCHOR_ROWS
     in_gap = _anchor_rows(samples, targets.closed, block, scales, rows, last_pair)
     if (in_gap and targets.closed) or 0 < points < _FEW_POINTS:  # An open scene's gaps are small, or stay open.
         count = _context_rows(samples, block, scales, found[1], rows, count)
-    count = _pad(rows, _pin_rows(targets.pins, block, scales, rows, count))
+    count = _pad(rows, _pin_rows(targets.pins, block, rows, count))
     return Layout(points, first_pair, last_pair, count), scales

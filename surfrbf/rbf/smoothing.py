@@ -20,6 +20,7 @@ _EXACT_STRENGTH = 25.0  # Costs exact data no accuracy; below 1, the function sw
 _LEAST_STRENGTH = 5.0
 _TYPICAL_STRENGTH = 200.0  # Where the search begins.
 _CAUTION = 1.2  # The centers were chosen where the noise looked like shape, which biases the likelihood.
+_RETREAT, _WEAKEST = 3.0, 0.3  # Steps down from a λ that costs too much, and where they end.
 _STEP = np.log(5.0)  # Between trial values of λ; a parabola through the best three finds the rest.
 _MOST_TRIALS = 8
 _LEAST_PIVOT = 1e-14  # Of the diagonal: anything less is rounding.
@@ -112,14 +113,20 @@ def _likeliest(systems: Systems, size: int, evidence: float, squares: float) -> 
 
 
 @step
-def solve(factors: Factors, columns: int, evidence: float, squares: float, smoothing: float, systems: Systems) -> None:
-    """Replace z by the weights. `smoothing` multiplies the likeliest λ; 0 means exact data."""
+def solve(
+    factors: Factors, columns: int, evidence: float, squares: float, smoothing: float, budget: float, systems: Systems
+) -> None:
+    """Replace z by the weights. `smoothing` multiplies the likeliest λ; 0 means exact data.
+
+    The penalty may add `budget` to the sum of squares. With more, it would flatten the function around a thin part.
+    """
     size, factor, z = columns - LINEAR, systems.factor, factors.z
-    squares += _assemble(factors, size, systems)
+    explained = _assemble(factors, size, systems)
     strength = _EXACT_STRENGTH
     if smoothing and size:
-        strength = max(_LEAST_STRENGTH, _CAUTION * smoothing * _likeliest(systems, size, evidence, squares))
-    _factorize(systems, size, strength)
+        strength = max(_LEAST_STRENGTH, _CAUTION * smoothing * _likeliest(systems, size, evidence, squares + explained))
+    while explained - _factorize(systems, size, strength)[1] > budget and strength > _WEAKEST:
+        strength /= _RETREAT
     for i in range(size - 1, -1, -1):
         z[LINEAR + i] = (factor[i, size] - _row_product(factor[i, i + 1 : size], z[LINEAR + i + 1 :])) * factor[i, i]
     for i in range(LINEAR - 1, -1, -1):

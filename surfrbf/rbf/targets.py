@@ -13,6 +13,10 @@ NOISE_BOUND = 3.0  # Standard deviations: how far noise may put a point off the 
 # The default tolerance, in spacings: a share of the roughness, since detail that the points do not resolve costs more
 # than that anyway; never looser than the mesh's own error, nor much tighter.
 _TIGHTEST, _LOOSEST, _OF_ROUGHNESS = 0.003, 0.015, 0.7
+_NEGLIGIBLE = 0.7  # Noise under this share of the tolerance is curvature that its estimate did not cancel.
+_REACHABLE = 2.5  # Standard deviations: a tighter accuracy could only be met by following the noise.
+_LOOSEST_ASKED = 0.2  # In spacings: with more, neighboring blocks disagree enough to show.
+_FEW_POINTS = 60_000  # Tangents triple the cost of the fit; up to here that is less than the start-up.
 _SLAB_STRIDE = 16  # Where the samples are this far thinned, the points form a slab.
 _SLAB_DEPTH = 8.0  # Standard deviations: a point farther from its sample's plane is so for its shape.
 
@@ -20,20 +24,26 @@ _SLAB_DEPTH = 8.0  # Standard deviations: a point farther from its sample's plan
 class Targets(NamedTuple):
     """tree : the positions of the surface rows.
     values : (n,) the function's value at each.
+    urgency : (n,) a factor on each one's weight.
     noise : (m,) at each sample, the noise to smooth away.
     tolerances : (m,) at each sample, the residual that is small enough.
     smoothing : multiplies the automatic strength of the penalty.
     closed : whether the surface has an inside.
-    pins : (k, 4) positions, and values that overrule the points there.
+    pins : (k, 5) further positions, with their values and allowed errors.
+    with_tangents : whether exact normals also fix the slope along the surface.
+    may_soften : whether the penalty may take the surface away from exact points.
     """
 
     tree: PointTree
     values: Singles
+    urgency: Singles
     noise: Singles
     tolerances: Singles
     smoothing: float
     closed: bool
     pins: Floats
+    with_tangents: bool
+    may_soften: bool
 
 
 def make_targets(tree: PointTree, samples: Samples, closed: bool, accuracy: float | None, smoothing: float) -> Targets:
@@ -41,10 +51,14 @@ def make_targets(tree: PointTree, samples: Samples, closed: bool, accuracy: floa
     tolerances = np.minimum(_LOOSEST * fine, _TIGHTEST * fine + _OF_ROUGHNESS * samples.roughness)
     # Exact data get no penalty to multiply, so a request for more smoothing counts their roughness as noise.
     noise = np.maximum(samples.noise, samples.roughness + tolerances) if smoothing > 1 else samples.noise
-    noise = noise * np.float32(np.sqrt(smoothing))
     if accuracy:
-        tolerances = np.full_like(tolerances, accuracy)
-    return Targets(*_flatten_slabs(tree, samples, noise), noise, tolerances, float(smoothing), closed, np.empty((0, 4)))
+        tolerances = np.minimum(_LOOSEST_ASKED * fine, np.float32(accuracy))
+    noise = noise * np.float32(np.sqrt(smoothing)) * (noise > _NEGLIGIBLE * np.minimum(tolerances, _LOOSEST * fine))
+    may_soften = smoothing > 0 and not (accuracy and accuracy > _REACHABLE * np.median(noise))
+    with_tangents = len(tree.points) <= _FEW_POINTS and samples.given and may_soften
+    tree, values = _flatten_slabs(tree, samples, noise)
+    choices = float(smoothing), closed, np.empty((0, 5)), with_tangents, may_soften
+    return Targets(tree, values, np.ones_like(values), noise, tolerances, *choices)
 
 
 def _flatten_slabs(tree: PointTree, samples: Samples, noise: Singles) -> tuple[PointTree, Singles]:

@@ -50,6 +50,11 @@ def _remoteness(tree: PointTree, node: int, spot: Triple) -> float:
 
 
 @inline
+def _label(point: int) -> Lanes:
+    return splat(np.int32(point + _INDEX_BIAS).view(np.float32))
+
+
+@inline
 def _insert(squares: Singles, labels: Singles, square: Lanes, label: Lanes) -> Lanes:
     """Sort a candidate into each lane's list, and return the lists' new last distances."""
     kept = floor = square
@@ -71,6 +76,7 @@ def _descend(
     worst = splat(np.inf)
     for at in range(0, squares.size, WIDTH):
         store(squares, at, worst)
+        store(labels, at, _label(signed(0)))  # What a NaN query gets.
     stack[0], depth = 0, 1
     while depth:
         depth -= 1
@@ -82,7 +88,7 @@ def _descend(
                 gap = offsets(packet, tree.points, point, origin)
                 square = dot(gap, gap)
                 if bits(square < worst):
-                    worst = _insert(squares, labels, square, splat(np.int32(point + _INDEX_BIAS).view(np.float32)))
+                    worst = _insert(squares, labels, square, _label(point))
         else:
             second = signed(tree.links[node + 1, SKIP])
             swap = _remoteness(tree, second, origin) < _remoteness(tree, node + 1, origin)

@@ -66,6 +66,22 @@ def assemble(side: float, is_split: Flags) -> Octree:
     return Octree(children.astype(np.int32), np.vstack(levels).astype(np.int32), np.vstack(cubes))
 
 
+def split_leaves(octree: Octree, nodes: Ints) -> Octree:
+    """The octree with these leaves split. Their children follow all other nodes."""
+    children = np.r_[octree.children, np.full(8 * len(nodes), -1, np.int32)]
+    children[nodes] = len(octree.children) + 8 * np.arange(len(nodes))
+    cells = np.column_stack(
+        [_children(octree.cells[nodes, :3].astype(np.int64)), np.repeat(octree.cells[nodes, 3] + 1, 8)]
+    )
+    halves = np.repeat(octree.cubes[nodes, 3:] / 2, 8, axis=0)
+    middles = np.repeat(octree.cubes[nodes, :3], 8, axis=0) + halves * np.tile(2 * OCTANTS - 1, (len(nodes), 1))
+    return Octree(
+        children,
+        np.vstack([octree.cells, cells], dtype=np.int32),
+        np.vstack([octree.cubes, np.hstack([middles, halves])]),
+    )
+
+
 def leaves(octree: Octree) -> Ints:
     """The leaves in Morton order, so that consecutive ones lie close together."""
     nodes = np.flatnonzero(octree.children < 0)

@@ -1,5 +1,7 @@
 """Single vectors in kernels, as tuples."""
 
+import numpy as np
+
 from surfrbf.arrays import Floats, Singles
 from surfrbf.compute.jit import double, inline
 
@@ -35,3 +37,11 @@ def cross(a: Triple, b: Triple) -> Triple:
 @inline
 def dot(a: Triple, b: Triple) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@inline
+def tangents(normal: Triple) -> tuple[Triple, Triple]:
+    """Two unit vectors at right angles to a unit vector and to each other."""
+    first = cross(normal, (0.0, 0.0, 1.0) if abs(normal[0]) > abs(normal[2]) else (1.0, 0.0, 0.0))
+    first = along((0.0, 0.0, 0.0), 1 / np.sqrt(dot(first, first)), first)
+    return first, cross(normal, first)

@@ -16,7 +16,9 @@ from surfrbf.space.packets import Packet, dot, offsets, pack
 from surfrbf.space.tree import SKIP, START, STOP, PointTree, is_leaf
 from surfrbf.space.vectors import Triple, triple
 
-_FAR = 1.7  # A cluster counts as one point from this many of its radii away; the winding number is then within 0.03.
+_FAR = (
+    1.7  # A cluster counts as one point from this many of its radii away; the winding number is then within about 0.1.
+)
 _AREA, _CLUTTER, _MIDDLE, _REACH = 3, 4, 5, 8
 Sums = tuple[Lanes, Lanes, Lanes, Lanes]
 

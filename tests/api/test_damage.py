@@ -42,6 +42,6 @@ def test_sparse_region_is_kept():
     assert mesh.report.strays <= 0.02 * len(sparse)
 
 
-@pytest.mark.parametrize("step", [0.005, 0.02], ids=["below the spacing", "at the spacing"])
+@pytest.mark.parametrize("step", [0.005, 0.02, 0.03], ids=["below the spacing", "at the spacing", "above it"])
 def test_quantized_coordinates(step):
     assert_shape(reconstruct(step * np.round(sampled("ring", 20_000)[0] / step)), "ring", step / 8)

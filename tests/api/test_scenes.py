@@ -108,3 +108,22 @@ def test_separate_patches_agree(axes):
     assert_sheet(mesh, Topology(parts=4, euler=4))
     facing = share_facing(mesh, axes[2])
     assert (facing if axes[2, 2] else max(facing, 1 - facing)) > 0.999
+
+
+def test_cells_follow_the_density():
+    rng = np.random.default_rng(0)
+    radii, angles = 10 ** rng.uniform(-2, 0, 30_000), rng.uniform(0, 2 * np.pi, 30_000)
+    ground = radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+    mesh = reconstruct(np.column_stack([ground, hills(ground)]))
+    reach = np.linalg.norm(middles(mesh)[:, :2], axis=1)
+    edges = np.linalg.norm(mesh.vertices[mesh.faces[:, 0]] - mesh.vertices[mesh.faces[:, 1]], axis=1)
+    assert_sheet(mesh, Topology(parts=1, euler=0))
+    assert np.median(edges[reach > 0.5]) > 10 * np.median(edges[reach < 0.03])
+    assert share_facing(mesh, (0, 0, 1)) > 0.999
+
+
+@pytest.mark.parametrize("name", ["random", "grid"])
+def test_border_is_within_two_or_three_spacings(name):
+    ticks = np.linspace(-1, 1, 70)
+    points = terrain() if name == "random" else grid(ticks, ticks, [0.0])
+    assert np.abs(reconstruct(points).vertices[:, :2]).max() < 1.06

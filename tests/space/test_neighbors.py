@@ -26,3 +26,9 @@ def test_agrees_with_scipy(name, count, ordered):
 def test_many_queries_keep_their_order():
     points = in_morton_order(np.random.default_rng(0).random((30_000, 3)))
     np.testing.assert_array_equal(nearest(build_tree(points), points, 1)[0][:, 0], np.arange(len(points)))
+
+
+def test_a_nan_query_gives_indices_within_the_tree():
+    points = in_morton_order(CLOUDS["uniform"])
+    found = nearest(build_tree(points), np.vstack([points[:8], np.full((1, 3), np.nan), points[8:15]]), 6)[0]
+    assert ((found >= 0) & (found < len(points))).all()
