@@ -9,7 +9,9 @@ if TYPE_CHECKING:
     from surfrbf.api import reconstruct
     from surfrbf.geometry import Cloud, Mesh
     from surfrbf.io import read_cloud, write_mesh
+    from surfrbf.io.model import load_surface
     from surfrbf.io.open3d import mesh_to_open3d
+    from surfrbf.surface import Surface
 
 __all__ = [
     "Cloud",
@@ -17,7 +19,9 @@ __all__ = [
     "Mesh",
     "OptionError",
     "OutputError",
+    "Surface",
     "SurfrbfError",
+    "load_surface",
     "mesh_to_open3d",
     "read_cloud",
     "reconstruct",
@@ -28,6 +32,8 @@ __all__ = [
 _HOMES = {
     "Cloud": "geometry",
     "Mesh": "geometry",
+    "Surface": "surface",
+    "load_surface": "io.model",
     "mesh_to_open3d": "io.open3d",
     "read_cloud": "io",
     "reconstruct": "api",

@@ -21,6 +21,7 @@ def reconstruct(
     colors: ArrayLike | None = None,
     accuracy: Length | None = None,
     resolution: Length | None = None,
+    max_faces: int | None = None,
     smoothing: float = 1.0,
     closed: bool | None = None,
     viewpoint: tuple[float, float, float] | None = None,
@@ -36,6 +37,7 @@ def reconstruct(
     accuracy : how far a point may be from the surface. A length is in the points' units, or text such as "0.1%" for
         a share of their diagonal. By default the fit stops at the noise.
     resolution : the side of the mesher's cells. By default it follows the spacing of the points.
+    max_faces : simplify the mesh to at most so many triangles, keeping its topology.
     smoothing : multiplies the automatic strength; 0 follows every point.
     closed : True forces a solid, and False a surface that ends with the data. By default the data decide.
     viewpoint : where the scanner stood, for an open scene to face.
@@ -45,7 +47,7 @@ def reconstruct(
     ------
     InputError, OptionError : both are ValueErrors, and name the cause.
     """
-    options = Options(accuracy, resolution, smoothing, closed, viewpoint, threads)
+    options = Options(accuracy, resolution, smoothing, closed, viewpoint, threads, max_faces)
     cloud = cloud_from_open3d(points) if is_open3d(points) else points
     if not isinstance(cloud, Cloud):
         cloud = Cloud(as_rows(cloud, "points", np.float64))

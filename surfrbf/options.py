@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from numbers import Integral
 
 from surfrbf.errors import OptionError
 
 Length = float | str  # In the scan's units, or text such as "0.1%": a share of the scan's diagonal.
 MOST_THREADS = 1024
 MOST_SMOOTHING = 1e6
-FEWEST_FACES = 4
+FEWEST_FACES, MOST_FACES = 4, 10**12  # A tetrahedron, and more than any memory holds.
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Options:
     closed: bool | None = None
     viewpoint: tuple[float, float, float] | None = None
     threads: int | None = None
+    max_faces: int | None = None
 
     def __post_init__(self) -> None:
         in_units(self.accuracy, 1.0, "accuracy")
@@ -31,6 +33,9 @@ class Options:
             raise OptionError(f"threads must be from 1 to {MOST_THREADS}, not {self.threads}")
         if self.viewpoint is not None and (len(self.viewpoint) != 3 or not all(map(math.isfinite, self.viewpoint))):
             raise OptionError(f"viewpoint must be three finite numbers, not {self.viewpoint}")
+        faces = self.max_faces
+        if faces is not None and not (isinstance(faces, Integral) and FEWEST_FACES <= int(faces) <= MOST_FACES):
+            raise OptionError(f"max faces must be a whole number from {FEWEST_FACES} to {MOST_FACES:,}, not {faces!r}")
 
 
 def in_units(length: Length | None, diagonal: float, name: str) -> float | None:

@@ -1,9 +1,11 @@
 """The figures of a reconstruction, measured on its result."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from surfrbf.arrays import Floats, Indices
 from surfrbf.cloud.prepare import Scan
 from surfrbf.geometry import Mesh
 from surfrbf.mesh.measures import distances_to_mesh, measure
@@ -38,11 +40,19 @@ class Report:
     accuracy_met: bool | None
 
 
-def make_report(scan: Scan, surface: Surface, mesh: Mesh, accuracy: float | None) -> Report:
-    """The mesh and the accuracy are in the unit cube."""
+def _ruler(even: bool) -> Callable[[Floats, Indices, Floats], Floats]:
+    if even:
+        return distances_to_mesh
+    from surfrbf.mesh.triangles import exact_distances
+
+    return exact_distances
+
+
+def make_report(scan: Scan, surface: Surface, mesh: Mesh, accuracy: float | None, even: bool) -> Report:
+    """The mesh and the accuracy are in the unit cube. An `even` mesh, not simplified, is quicker to measure."""
     side, points, vertices = scan.frame.side, scan.tree.points, mesh.vertices
     measures = measure(vertices, mesh.faces)
-    errors = side * distances_to_mesh(
+    errors = side * _ruler(even)(
         vertices, mesh.faces, points if accuracy else points[:: 1 + len(points) // _MEASURED].copy()
     )
     nearly_all = float(np.quantile(errors, MESH_SHARE))

@@ -2,9 +2,14 @@
 
 import logging
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from surfrbf.arrays import Floats, as_rows
 from surfrbf.compute.memory import usable_memory
 from surfrbf.compute.threads import using_threads
 from surfrbf.errors import OptionError
@@ -13,9 +18,13 @@ from surfrbf.mesh.colors import Palette, paint
 from surfrbf.mesh.extract import extract
 from surfrbf.mesh.guide import TRIANGLES_PER_CELL, Guide
 from surfrbf.mesh.trim import Outline
-from surfrbf.options import Length, in_units
+from surfrbf.options import Length, Options, in_units
 from surfrbf.rbf.field import Field
 from surfrbf.space.frame import Frame
+from surfrbf.space.ordering import index_points
+
+if TYPE_CHECKING:
+    from surfrbf.distance.shell import Shell
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +35,10 @@ _COARSEST = 0.2  # Of the scan's longest side: a larger cell leaves nothing of i
 
 @dataclass(frozen=True)
 class Surface:
-    """Its parts live in the unit cube of `frame`. `outline` is None for a closed object; `diagonal` is the scan's."""
+    """Its parts live in the unit cube of `frame`. `outline` is None for a closed object; `diagonal` is the scan's.
+
+    `resolution` and `max_faces` are those that it was first meshed with.
+    """
 
     frame: Frame
     diagonal: float
@@ -34,11 +46,39 @@ class Surface:
     guide: Guide
     outline: Outline | None
     palette: Palette | None
+    resolution: Length | None = None
+    max_faces: int | None = None
 
-    def mesh(self, resolution: Length | None = None) -> Mesh:
-        """Triangles from cells of side `resolution`; by default their size follows the points' spacing."""
-        with using_threads():
-            return self.placed(self.unit_mesh(resolution))
+    def mesh(self, resolution: Length | None = None, max_faces: int | None = None, threads: int | None = None) -> Mesh:
+        """At most `max_faces` triangles, from cells of side `resolution`. With neither, the reconstruction's mesh."""
+        Options(resolution=resolution, max_faces=max_faces, threads=threads)
+        if resolution is None:
+            resolution, max_faces = self.resolution, max_faces or self.max_faces
+        with using_threads(threads):
+            return self.placed(self.simplified(self.unit_mesh(resolution), max_faces))
+
+    def evaluate(self, points: ArrayLike, threads: int | None = None) -> tuple[Floats, Floats]:
+        """Signed distances (n,), negative inside, and unit normals (n, 3) at (n, 3) points in the scan's units.
+
+        A row that is not finite gives NaN. The first call meshes the surface, and keeps the mesh for later ones.
+        """
+        from surfrbf.distance.signed import signed_distances
+
+        rows = as_rows(points, "points", np.float64)
+        with using_threads(Options(threads=threads).threads):
+            return signed_distances(self.frame, self.field, self._shell, rows)
+
+    def save(self, path: str | Path) -> None:
+        """Write a model file for `surfrbf.load_surface`, whole or not at all. Raises OutputError."""
+        from surfrbf.io.model import save_surface
+
+        save_surface(self, path)
+
+    @cached_property
+    def _shell(self) -> "Shell":
+        from surfrbf.distance.shell import make_shell
+
+        return make_shell(self.unit_mesh(None), closed=self.outline is None)
 
     def unit_mesh(self, resolution: Length | None) -> Mesh:
         """The mesh in the unit cube, without colors."""
@@ -46,10 +86,25 @@ class Surface:
         side = cell_side(resolution, self.frame, self.diagonal, float(self.guide.areas.sum()))
         return Mesh(*extract(self.field, self.guide, self.outline, side))
 
+    def simplified(self, mesh: Mesh, max_faces: int | None) -> Mesh:
+        """A mesh of the unit cube with at most so many faces: itself, if it has no more."""
+        if max_faces is None or len(mesh.faces) <= max_faces:
+            return mesh
+        log.info("Simplifying")
+        from surfrbf.mesh.simplify import simplify
+
+        return simplify(mesh, self.field, int(max_faces))
+
     def placed(self, mesh: Mesh) -> Mesh:
         """A mesh of the unit cube with its colors, where the scan is."""
         colors = None if self.palette is None else paint(self.palette, mesh.vertices)
         return Mesh(self.frame.from_unit(mesh.vertices), mesh.faces, mesh.normals, colors)
+
+
+def storable(guide: Guide) -> Guide:
+    """The guide with its points in single precision, as a model file holds them, so that both give the same mesh."""
+    tree, order = index_points(guide.tree.points.astype(np.float32).astype(np.float64))
+    return guide._replace(tree=tree, areas=guide.areas[order], sizes=guide.sizes[order])
 
 
 def triangle_room() -> float:

@@ -27,6 +27,11 @@ classes_option = click.option(
 resolution_option = click.option(
     "--resolution", metavar="D", help="Side of the mesher's cells.  [default: follows the points' spacing]"
 )
+max_faces_option = click.option(
+    "--max-faces", type=int, metavar="N", help="Simplify to at most N triangles, keeping the topology."
+)
+mesh_output_option = output_option("MESH", "The mesh to write: .ply, .obj, .stl, .off or .glb.")
+model_argument = click.argument("model", type=FILE)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the figures as one JSON object.")
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="Print no progress and no summary.")
 threads_option = click.option("--threads", type=int, metavar="N", help="Threads to use.  [default: every core]")

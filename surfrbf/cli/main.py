@@ -9,8 +9,11 @@ from typing import NoReturn
 
 import click
 
+from surfrbf.cli.evaluate import evaluate
 from surfrbf.cli.info import info
+from surfrbf.cli.mesh import mesh
 from surfrbf.cli.reconstruct import reconstruct
+from surfrbf.cli.slice import slice_command
 from surfrbf.errors import AccuracyError, InputError, OptionError, OutputError, SurfrbfError
 
 FAILED, BAD_USAGE, BAD_INPUT, BAD_OUTPUT, INACCURATE = 1, 2, 3, 4, 5
@@ -29,13 +32,16 @@ def main() -> None:
     """
 
 
-for command in (reconstruct, info):
+for command in (reconstruct, info, mesh, evaluate, slice_command):
     main.add_command(command)
 
 
 def run() -> NoReturn:
     """Run the command line. Failures end in one line on standard error, and a status that says which kind."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads would spin on the cores that ours need.
+    os.environ.setdefault(
+        "NUMPY_MADVISE_HUGEPAGE", "0"
+    )  # In a virtual machine, fresh huge pages cost more than they save.
     gc.disable()  # Arrays are freed without it, and it would walk numba's modules again and again,
     atexit.register(gc.freeze)  # last of all on the way out.
     # As an exception, so that half-written files are removed on the way out.

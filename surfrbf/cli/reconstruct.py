@@ -12,7 +12,8 @@ from surfrbf.cli.common import (
     FILE,
     classes_option,
     json_option,
-    output_option,
+    max_faces_option,
+    mesh_output_option,
     quiet_option,
     resolution_option,
     threads_option,
@@ -22,20 +23,24 @@ from surfrbf.errors import AccuracyError, InputError
 from surfrbf.options import Options
 
 if TYPE_CHECKING:
+    from surfrbf.pipeline import Reconstruction
     from surfrbf.report import Report
 
 
 @click.command()
 @click.argument("scans", metavar="SCAN...", type=FILE, nargs=-1, required=True)
-@output_option("MESH", "The mesh to write: .ply, .obj, .stl, .off or .glb.")
+@mesh_output_option
 @click.option("--accuracy", metavar="D", help="How far a point may be from the surface.  [default: the noise]")
 @resolution_option
+@max_faces_option
 @click.option(
     "--smoothing", type=float, default=1.0, metavar="S", help="Times the automatic strength; 0 follows every point."
 )
 @click.option("--closed/--open", default=None, help="Force a solid, or a surface that ends with the data.")
 @click.option("--viewpoint", type=float, nargs=3, metavar="X Y Z", help="Where the scanner stood; a scene faces it.")
 @classes_option
+@click.option("--save-model", type=FILE, metavar="MODEL", help="Keep the surface, for mesh, evaluate and slice.")
+@click.option("--preview", type=FILE, metavar="PNG", help="Draw the mesh, colored by its distance from the scan.")
 @json_option
 @threads_option
 @quiet_option
@@ -43,6 +48,8 @@ def reconstruct(
     scans: tuple[Path, ...],
     output: Path,
     classes: list[int] | None,
+    save_model: Path | None,
+    preview: Path | None,
     as_json: bool,
     quiet: bool,
     **settings: Any,  # noqa: ANN401
@@ -57,9 +64,10 @@ def reconstruct(
     """
     started = time.perf_counter()
     options = Options(**settings)
-    from surfrbf.io import check_mesh_output, read_clouds, write_mesh
+    from surfrbf.io import read_clouds
+    from surfrbf.io.destinations import check_destinations
 
-    check_mesh_output(output, scans)
+    check_destinations(scans, mesh=output, picture=preview, other=save_model)
     with progress(quiet):
         cloud = read_clouds(scans, classes)
         from surfrbf.pipeline import reconstruct_cloud
@@ -68,7 +76,7 @@ def reconstruct(
             result = reconstruct_cloud(cloud, options)
         except InputError as error:
             raise InputError(f"{', '.join(map(str, scans))}: {error}") from error
-        write_mesh(result, output)
+        _write(result, output, save_model, preview, options.threads)
     seconds = time.perf_counter() - started
     if not quiet:
         click.echo(_summary(result.report, output, seconds), err=True)
@@ -80,6 +88,19 @@ def reconstruct(
             f"{report.points_used:,} points are farther from the surface (up to {report.max_residual:.3g}), "
             f"and 99.9% are within {report.p999_error:.3g} of the mesh"
         )
+
+
+def _write(result: "Reconstruction", mesh: Path, model: Path | None, preview: Path | None, threads: int | None) -> None:
+    from surfrbf.io import write_mesh
+
+    write_mesh(result, mesh)
+    if model:
+        result.surface.save(model)
+    if preview:
+        from surfrbf.draw.preview import draw_preview
+        from surfrbf.io.pictures import write_picture
+
+        write_picture(draw_preview(result, result.scan, mesh.name, threads), preview)
 
 
 def _summary(report: "Report", output: Path, seconds: float) -> str:

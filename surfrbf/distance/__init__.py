@@ -1,0 +1,1 @@
+"""Signed distances from a fitted surface, at any position."""

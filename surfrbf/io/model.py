@@ -1,0 +1,138 @@
+"""A surface to and from a model file. The file holds plain quantities, and the trees are built again on loading."""
+
+from pathlib import Path
+
+import numpy as np
+
+from surfrbf.arrays import Bytes, Ints
+from surfrbf.errors import InputError
+from surfrbf.io.archive import read_archive, write_archive
+from surfrbf.io.clouds import _check_file
+from surfrbf.io.model_layout import LAYOUT, VERSION, VERSION_KEY, check_layout, require
+from surfrbf.mesh.colors import Palette
+from surfrbf.mesh.guide import Guide
+from surfrbf.mesh.trim import Outline
+from surfrbf.options import in_units
+from surfrbf.rbf.field import SUPPORT, Field, packed, spans_of
+from surfrbf.space.frame import Frame
+from surfrbf.space.octree import DEEPEST, Octree, assemble
+from surfrbf.space.ordering import index_points
+from surfrbf.surface import Surface
+
+Arrays = dict[str, np.ndarray]
+_FEWEST_POINTS = 8  # Of an outline or a palette: more than any search for neighbors asks for.
+_ROUNDING = 1e-12  # A block's middle, reached by another order of sums, differs by less.
+
+
+def save_surface(surface: Surface, path: str | Path) -> None:
+    guide, outline, palette = surface.guide, surface.outline, surface.palette
+    values = {
+        VERSION_KEY: VERSION,
+        "corner": surface.frame.corner,
+        "side": surface.frame.side,
+        "diagonal": surface.diagonal,
+        **_field_arrays(surface.field),
+        "guide_points": guide.tree.points,
+        "guide_areas": guide.areas,
+        "guide_sizes": guide.sizes,
+        "guide_stride": guide.stride,
+        "guide_budget": guide.budget,
+        "resolution": in_units(surface.resolution, surface.diagonal, "resolution"),
+        "max_faces": surface.max_faces,
+    }
+    if outline is not None:
+        values |= {"outline_points": outline.tree.points, "outline_spacings": outline.spacings}
+    if palette is not None:
+        values |= {"palette_points": palette.tree.points, "palette_colors": palette.colors}
+    write_archive(
+        path, {name: np.asarray(value, LAYOUT[name].kind) for name, value in values.items() if value is not None}
+    )
+
+
+def load_surface(path: str | Path) -> Surface:
+    """Read a model that `Surface.save` or `--save-model` wrote. Raises InputError with one line: "<file>: <cause>"."""
+    try:
+        _check_file(Path(path))
+        return _surface(read_archive(Path(path), LAYOUT))
+    except (InputError, OSError) as error:
+        raise InputError(f"{path}: {(getattr(error, 'strerror', None) or '').lower() or error}") from error
+
+
+def _surface(arrays: Arrays) -> Surface:
+    check_layout(arrays)
+    return Surface(
+        Frame(arrays["corner"], float(arrays["side"])),
+        float(arrays["diagonal"]),
+        _field(arrays),
+        _guide(arrays),
+        Outline(*_indexed(arrays, "outline_points", "outline_spacings")) if "outline_points" in arrays else None,
+        Palette(*_indexed(arrays, "palette_points", "palette_colors")) if "palette_points" in arrays else None,
+        float(arrays["resolution"]) if "resolution" in arrays else None,
+        int(arrays["max_faces"]) if "max_faces" in arrays else None,
+    )
+
+
+def _field_arrays(field: Field) -> dict[str, object]:
+    nodes = _level_order(field.octree)
+    splits = field.octree.children[nodes] >= 0
+    blocks = nodes[~splits]
+    centers, spans = packed(field.centers, field.spans[blocks])
+    return {
+        "support": SUPPORT,
+        "root": field.octree.cubes[0],
+        "splits": splits,
+        "block_middles": field.octree.cubes[blocks, :3],
+        "block_linear": field.linear[blocks],
+        "block_counts": spans[:, 1] - spans[:, 0],
+        "centers": centers,
+    }
+
+
+def _level_order(octree: Octree) -> Ints:
+    levels = [np.zeros(1, np.int64)]
+    while len(levels[-1]):
+        firsts = octree.children[levels[-1]]
+        levels.append((firsts[firsts >= 0, None] + np.arange(8)).ravel())
+    return np.concatenate(levels)
+
+
+def _field(arrays: Arrays) -> Field:
+    require(arrays["support"] == SUPPORT, f"its blocks' support is not {SUPPORT}")
+    octree = _octree(arrays)
+    blocks = octree.children < 0
+    linear, counts = np.zeros((len(blocks), 4), np.float32), np.zeros(len(blocks), np.int64)
+    linear[blocks], counts[blocks] = arrays["block_linear"], arrays["block_counts"]
+    require(counts.sum() == len(arrays["centers"]), "block_counts does not add up to the centers")
+    return Field(octree, linear, spans_of(counts), arrays["centers"])
+
+
+def _octree(arrays: Arrays) -> Octree:
+    root, splits, middles = arrays["root"], arrays["splits"], arrays["block_middles"]
+    require(_is_octree(splits) and len(splits) - splits.sum() == len(middles), "splits does not describe its blocks")
+    require(np.all(np.abs(root[:3] - 0.5) + 0.5 <= root[3]), "root does not hold the scan")
+    octree = assemble(2 * root[3], splits.astype(bool))
+    octree.cubes[:, :3] += root[:3] - octree.cubes[0, :3]
+    blocks = octree.children < 0
+    require(np.abs(octree.cubes[blocks, :3] - middles).max() < _ROUNDING, "block_middles does not match splits")
+    octree.cubes[blocks, :3] = middles  # To the last bit, so that the mesh is the same.
+    return octree
+
+
+def _is_octree(splits: Bytes) -> bool:
+    """Whether each level has eight nodes for each split in the one above, and none is too deep."""
+    start, stop = 0, 1
+    for _ in range(DEEPEST + 1):
+        start, stop = stop, stop + 8 * int(np.count_nonzero(splits[start:stop]))
+    return start == stop == len(splits)
+
+
+def _guide(arrays: Arrays) -> Guide:
+    tree, areas, sizes = _indexed(arrays, "guide_points", "guide_areas", "guide_sizes", fewest=1)
+    return Guide(tree, areas, sizes, int(arrays["guide_stride"]), int(arrays["guide_budget"]))
+
+
+def _indexed(arrays: Arrays, points: str, *columns: str, fewest: int = _FEWEST_POINTS) -> tuple:
+    """A tree of the named points, and the named columns in its order."""
+    require(len(arrays[points]) >= fewest, f"{points} is too short")
+    tree, order = index_points(arrays[points].astype(np.float64, copy=False))
+    return tree, *(arrays[name].take(order, axis=0) for name in columns)
