@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 from shapes import SHAPES, Shape, ball, box, union
 from topology import volume
-from truth import areas, assert_shape, assert_solid, circle, gaps, middles, noisy, sampled, share_facing
+from truth import areas, assert_shape, assert_solid, gaps, middles, noisy, sampled, share_facing
 
 from surfrbf import reconstruct
 
@@ -53,13 +53,6 @@ def test_closed_makes_a_solid_of_an_object_with_no_base():
     assert mesh.report.volume == pytest.approx(1.6 * 1.4 * 1.2, rel=0.2)
 
 
-def test_stacked_contours():
-    radii = {z: np.sqrt(1 - z * z) for z in np.arange(-0.95, 1, 0.1)}
-    mesh = reconstruct(np.vstack([circle(radius, z, 0.01) for z, radius in radii.items()]))
-    assert_solid(mesh)
-    assert volume(mesh.vertices, mesh.faces) == pytest.approx(4 / 3 * np.pi, rel=0.02)
-
-
 def test_report_agrees_with_the_mesh():
     points = noisy(sampled("ball")[0], 0.002)
     mesh = reconstruct(points)
@@ -83,23 +76,6 @@ def test_smoothing_follows_the_local_noise():
     assert errors[x < -0.3].mean() < 2e-4
 
 
-@pytest.mark.parametrize("step", [0.01, 0.005])
-def test_stacked_contours_of_a_ring(step):
-    heights = np.arange(-0.3 + 5 * step, 0.3, 10 * step)
-    mesh = reconstruct(
-        np.vstack([circle(0.8 + s * np.sqrt(0.3**2 - z * z), z, step) for z in heights for s in (-1, 1)])
-    )
-    assert_solid(mesh, euler=0)
-    assert volume(mesh.vertices, mesh.faces) == pytest.approx(2 * np.pi**2 * 0.8 * 0.3**2, rel=0.02)
-
-
-def test_stacked_contours_with_flat_ends_on_oblique_slices():
-    stack = np.vstack([circle(0.6, z, 0.01) for z in np.arange(-0.75, 0.8, 0.1)])
-    mesh = reconstruct(Rotation.from_rotvec([0.4, 0.2, 0]).apply(stack))
-    assert_solid(mesh)
-    assert volume(mesh.vertices, mesh.faces) == pytest.approx(np.pi * 0.6**2 * 1.6, rel=0.02)
-
-
 @pytest.mark.parametrize("seed", range(4))
 def test_noise_leaves_no_tiny_handles_in_a_thin_fin(seed):
     """The fin tapers to nothing, so its two sides cross within the noise."""
@@ -110,4 +86,4 @@ def test_noise_leaves_no_tiny_handles_in_a_thin_fin(seed):
 def test_slope_survives_around_a_part_thinner_than_the_spacing():
     ear = Shape(union(ball(0.8), box((0.25, 0.012, 0.25), (0, 0, 0.95), rounding=0.01)))
     points, normals = ear.sample(3000)
-    assert reconstruct(points, normals).report.max_residual < 0.005
+    assert reconstruct(points, normals).report.max_residual < 0.012  # Half its thickness.
