@@ -72,8 +72,8 @@ def take_bearings(shell: Shell, points: Floats) -> Bearings:
 
 @kernel
 def _list_fans(faces: Indices, ends: Ints, fans: Indices) -> None:
-    for vertex in faces.flat:
-        ends[vertex] += 1
+    for entry in faces.flat:
+        ends[entry] += 1
     for vertex in range(1, len(ends)):
         ends[vertex] += ends[vertex - 1]
     for face in range(len(faces)):

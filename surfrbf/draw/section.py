@@ -27,7 +27,7 @@ def draw_section(section: Section, name: str) -> Figure:
     if distances.min() < 0 < distances.max():
         near = np.ma.masked_outside(distances, -_JUMP * step, _JUMP * step)
         axes.contour(rights, ups, near, [0], colors="black", linewidths=1.3)
-    right, up = AXES.replace(AXES[section.axis], "")
+    right, up = (letter for letter in AXES if letter != AXES[section.axis])
     axes.set(xlabel=right, ylabel=up)
     axes.ticklabel_format(useOffset=False, scilimits=_PLAIN_POWERS)
     set_plain_title(axes, f"{name} at {section.label}")

@@ -14,6 +14,7 @@ from surfrbf.arrays import Floats, Indices, Singles
 from surfrbf.errors import OptionError
 from surfrbf.geometry import Mesh
 from surfrbf.mesh.parts import label_parts, on_border
+from surfrbf.mesh.unfold import unfold
 from surfrbf.mesh.vertex_normals import vertex_areas
 from surfrbf.rbf.field import Field, evaluate
 
@@ -47,10 +48,11 @@ def simplify(mesh: Mesh, field: Field, max_faces: int) -> Mesh:
         raise OptionError(
             f"{max_faces:,} faces are too few to keep this surface's parts and holes; it takes {len(result.faces):,}"
         )
+    result = unfold(result)
     return Mesh(result.vertices, result.faces, _normals(result, field))
 
 
-def _quickly(mesh: Mesh, topology: _Topology, max_faces: int) -> Mesh:
+def _quickly(mesh: Mesh, topology: _Topology | None, max_faces: int) -> Mesh:
     """A sound mesh with as few faces as the fast library allows, but no fewer than needed."""
     border = int(np.count_nonzero(on_border(mesh.faces, len(mesh.vertices))))
     wanted = max(max_faces, _FACES_PER_BORDER_VERTEX * border)

@@ -1,0 +1,47 @@
+"""What the pictures show."""
+
+import numpy as np
+import pytest
+from matplotlib.image import imread
+from shapes import SHAPES
+from truth import sampled
+
+import surfrbf
+from surfrbf.distance.section import choose_plane, take_section
+from surfrbf.draw.preview import draw_preview
+from surfrbf.draw.raster import rasterize
+from surfrbf.draw.section import draw_section
+from surfrbf.io.pictures import write_picture
+
+
+def test_the_nearer_triangle_hides_the_farther():
+    corners = np.array([[-0.5, -0.5], [10, -0.5], [-0.5, 10]])
+    vertices = np.vstack([np.column_stack([corners, heights]) for heights in (corners[:, 0], np.full(3, 3.5))])
+    raster = rasterize(vertices, np.array([[0, 1, 2], [3, 5, 4]], np.int32), 8, 12)
+    rows, columns = np.indices((12, 8))
+    np.testing.assert_array_equal(raster.faces, np.where(rows + columns > 9.5, -1, columns < 3.5))
+    np.testing.assert_allclose(raster.shares[2, 5] @ vertices[:3], [5, 2, 5])
+
+
+@pytest.mark.parametrize("gap", [False, True])
+def test_a_preview_is_red_only_where_the_scan_has_a_gap(gap, tmp_path):
+    points, normals = sampled("ball")
+    kept = points[:, 1] > (-0.95 if gap else -2)
+    made = surfrbf.reconstruct(points[kept], normals[kept], resolution=0.05)
+    write_picture(draw_preview(made, made.scan, "ball"), tmp_path / "ball.png")
+    red, green, _, _ = imread(tmp_path / "ball.png")[50:-80].T
+    assert np.mean(green < 0.95) == pytest.approx(np.pi / 4 * 700 / 740, abs=0.04)
+    assert (np.mean(red > 2 * green) > 0.003) == gap
+
+
+@pytest.mark.parametrize(("axis", "share", "expected"), [(None, None, 2), ("x", 0.75, 0)])
+def test_a_slice_outlines_the_surface_in_the_scans_units(axis, share, expected):
+    shift = np.array([500, -300, 20])
+    surface = surfrbf.reconstruct(10 * sampled("ring")[0] + shift).surface
+    section = take_section(surface, *choose_plane(surface, axis, share, is_share=True))
+    assert section.axis == expected
+    assert share is None or section.at == pytest.approx(505.5, abs=0.1)
+    outline = draw_section(section, "ring").axes[0].collections[-1].get_paths()[0].vertices
+    points = np.insert(outline, section.axis, section.at, axis=1)
+    assert len(points) > 500
+    assert np.abs(SHAPES["ring"].distance((points - shift) / 10)).max() < 0.002
