@@ -1,113 +1,147 @@
 """Adds points between stacked contours and over their ends, by shape-based interpolation (Raya and Udupa 1990).
 
-Each slice becomes an image of the signed distance from its contours. Interpolating those between slices settles what
-contours alone leave open: which of them join, where a body ends, and which way the surface faces.
+The signed distances from the contours are interpolated between slices, and new points are put where they vanish. Each
+piece has a lattice of its own, as fine as its width needs, with columns only near its surface.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
 from scipy.interpolate import PchipInterpolator
+from scipy.spatial import KDTree
 
-from surfrbf.arrays import Flags, Floats, Indices, Singles
+from surfrbf.arrays import Flags, Floats, Singles
+from surfrbf.cloud.curves import Curve, distances, enclosed, width
+from surfrbf.cloud.slabs import Bridge, End, linked, outermost, pieces, taper
 from surfrbf.cloud.stack import Stack
 
-_CELLS_PER_GAP = 3  # Of the lattice that the new points are taken from.
-_PIXELS_PER_CELL = 2
-_MOST_PIXELS = 600  # Along an image's side.
-_MARGIN = 8  # Pixels around the contours.
-_BLUR = 1.5  # Pixels: evens out the steps of the images.
-_CLOSED = 0.7  # The share of the slices that must enclose something; parallel scan lines do not.
+_CELLS_PER_GAP = 3  # Brings the new points near enough for a neighborhood to span a surface.
+_CELLS_PER_WIDTH = 2.5  # And keeps a neighborhood on one side of a thin vessel or wall.
+_MOST_CELLS = 600  # Along a lattice's side.
+_MARGIN = 2  # Cells around the contours.
+_SLANTED = 0.25  # A contour that moves by this share of its width is followed; blending in place would pinch it.
+_ROUNDING = 0.5  # The radius of a flat end's edge, as a share of its height or depth.
+_SLOPE_FROM = 4  # New points that give a contour's point its slope: two on each side.
 
 
-def fill_stack(stack: Stack, points: Floats, neighbors: Indices) -> tuple[Floats, Singles] | None:
-    """The points followed by new ones, and the normals of all; None if the contours are not closed."""
-    local, gap = points @ stack.axes.T, float(np.median(np.diff(stack.levels)))
-    pixel = max(gap / (_CELLS_PER_GAP * _PIXELS_PER_CELL), np.ptp(local[:, :2], axis=0).max() / _MOST_PIXELS)
-    corner = local[:, :2].min(axis=0) - _MARGIN * pixel
-    traced = (local[:, :2] - corner) / pixel
-    walls = _draw(traced, stack, neighbors, stack.step / pixel)
-    members = np.split(traced[np.argsort(stack.slices, kind="stable")], np.cumsum(np.bincount(stack.slices))[:-1])
-    images = [pixel * _through(_signed_distances(wall), spots) for wall, spots in zip(walls, members, strict=True)]
-    if np.mean([image.min() < -2 * pixel for image in images]) < _CLOSED:
-        return None
-    cell = _PIXELS_PER_CELL * pixel
-    levels, volume = _with_ends(stack.levels, np.array(images)[:, ::_PIXELS_PER_CELL, ::_PIXELS_PER_CELL], gap)
-    heights = np.arange(levels[0] + cell / 2, levels[-1], cell)
-    volume = np.moveaxis(PchipInterpolator(levels, volume)(heights), 0, -1)
-    origin = np.r_[corner, heights[0]]
-    spots = np.vstack([(local - origin) / cell, _crossings(volume)])
-    normals = np.column_stack(
-        [ndimage.map_coordinates(part, spots.T, order=1, mode="nearest") for part in np.gradient(volume)]
+class _Lattice(NamedTuple):
+    """Columns at the `chosen` (x, y) nodes of the grid `xs` by `ys`."""
+
+    xs: Floats
+    ys: Floats
+    chosen: Flags
+
+    @property
+    def spots(self) -> Floats:
+        across, along = np.nonzero(self.chosen)
+        return np.column_stack([self.xs[across], self.ys[along]])
+
+
+def fill_stack(stack: Stack, points: Floats) -> tuple[Floats, Singles]:
+    """The contours' points followed by new ones, and the outward normals of all."""
+    flat = stack.axes[:2].T
+    slices = [
+        [Curve.through(loop.corners @ flat, level, stack.step) for loop in loops]
+        for level, loops in stack.slices.items()
+    ]
+    found = [_bridge(p, stack.step) if isinstance(p, Bridge) else _end(p, stack.step) for p in pieces(slices)]
+    added, normals = (np.vstack(part) for part in zip(*found, strict=True))
+    normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), np.finfo(float).tiny)
+    own = [points[np.concatenate([loop.rows for loop in loops])] for loops in stack.slices.values()]
+    level = np.vstack([distances(c, spots @ flat)[1] * c[0].side for c, spots in zip(slices, own, strict=True)])
+    near = KDTree(added, balanced_tree=False).query(np.vstack(own) @ stack.axes.T, _SLOPE_FROM)[1]
+    rises = normals[near, 2].mean(axis=1, keepdims=True)
+    normals = np.vstack([np.hstack([level * np.sqrt(np.abs(1 - rises**2)), rises]), normals])
+    return np.vstack([*own, added @ stack.axes]), (normals @ stack.axes).astype(np.float32)
+
+
+def _grid(boxes: Floats, thinnest: float, gap: float, step: float) -> tuple[Floats, Floats, float]:
+    """The x and y of a grid around the (b, 2, 2) boxes, and its cell."""
+    low, high = boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)
+    cell = max(min(gap / _CELLS_PER_GAP, max(thinnest / _CELLS_PER_WIDTH, step)), (high - low).max() / _MOST_CELLS)
+    xs, ys = (
+        (a + b) / 2 + cell * np.arange(-(half := int((b - a) / 2 / cell) + _MARGIN), half + 1)
+        for a, b in zip(low, high, strict=True)
     )
-    return np.vstack([points, (origin + cell * spots[len(points) :]) @ stack.axes]), (normals @ stack.axes).astype(
-        np.float32
-    )
+    return xs, ys, cell
 
 
-def _draw(spots: Floats, stack: Stack, neighbors: Indices, step: float) -> Flags:
-    """(s, width, height) the contours as lines from each point to its close neighbors in the same slice."""
-    walls = np.zeros((len(stack.levels), *(spots.max(axis=0).astype(int) + _MARGIN)), bool)
-    for others in neighbors[:, 1:5].T:
-        linked = np.flatnonzero(stack.slices[others] == stack.slices)
-        ways = spots[others[linked]] - spots[linked]
-        for share in np.linspace(0, 1, 2 + int(6 * step)):
-            walls[stack.slices[linked], *np.rint(spots[linked] + share * ways).astype(int).T] = True
-    return walls
+def _bridge(piece: Bridge, step: float) -> tuple[Floats, Floats]:
+    """Points (k, 3) between two slices, and their normals."""
+    lower, upper = piece
+    rungs = [curves for curves in (linked(lower, -1), lower, upper, linked(upper, 1)) if curves]
+    first, gap = rungs.index(lower), upper[0].level - lower[0].level
+    shifts = _shifts(rungs, first)
+    boxes = np.array([c.box - shifts[at] for at in (first, first + 1) for c in rungs[at]])
+    xs, ys, cell = _grid(boxes, min(width(lower), width(upper)), gap, step)
+    insides = [enclosed(curves, xs + x, ys + y) for curves, (x, y) in zip(rungs, shifts, strict=True)]
+    either, both = insides[first] | insides[first + 1], insides[first] & insides[first + 1]
+    square = np.ones((3, 3), bool)
+    lattice = _Lattice(xs, ys, ndimage.binary_dilation(either, square) & ~ndimage.binary_erosion(both, square))
+    spots, lean = lattice.spots, shifts[first + 1] / gap
+    fields = [distances(c, spots + s, i[lattice.chosen]) for c, s, i in zip(rungs, shifts, insides, strict=True)]
+    spline = PchipInterpolator([curves[0].level - lower[0].level for curves in rungs], [f[0] for f in fields])
+    heights = np.linspace(0, gap, 1 + max(2, round(gap * np.hypot(1, np.hypot(*lean)) / cell)))
+    shares = heights[:, None, None] / gap
+    gradients = np.dstack([(1 - shares) * fields[first][1] + shares * fields[first + 1][1], spline(heights, 1)])
+    points, normals = _crossings(lattice, heights, spline(heights), gradients)
+    points[:, :2] += points[:, 2:] * lean
+    normals[:, 2] -= normals[:, :2] @ lean
+    points[:, 2] += lower[0].level
+    return points, normals * lower[0].side
 
 
-def _signed_distances(wall: Flags) -> Floats:
-    """In pixels, negative within an odd number of contours."""
-    regions, count = ndimage.label(~wall)
-    lines, _ = ndimage.label(wall, np.ones((3, 3)))
-    beside = ndimage.maximum_filter(lines, 3)
-    pairs = np.unique((regions.astype(np.int64) << 32 | beside)[(regions > 0) & (beside > 0)])
-    region, line = pairs >> 32, pairs & 0xFFFFFFFF
-    sides, side = np.zeros(count + 1), 1.0
-    sides[regions[0, 0]] = side
-    while (fresh := region[np.isin(line, line[sides[region] != 0]) & (sides[region] == 0)]).size:
-        sides[fresh] = side = -side
-    return ndimage.gaussian_filter(sides[regions] * ndimage.distance_transform_edt(~wall), _BLUR)
+def _shifts(rungs: list[list[Curve]], first: int) -> Floats:
+    """(r, 2) how far each slice's curves are moved from those at `first`, if they are one slanted vessel."""
+    shifts = np.array([curves[0].center - rungs[first][0].center for curves in rungs])
+    pair = rungs[first : first + 2]
+    single = all(len(outermost(curves)) == 1 for curves in pair)
+    radii = [width(curves[:1]) for curves in pair]
+    # A center that moves no more than the size changes is one side growing.
+    moved = np.hypot(*shifts[first + 1]) - abs(radii[0] - radii[1])
+    return shifts * (single and len(pair[0]) == len(pair[1]) and moved > _SLANTED * min(radii))
 
 
-def _through(image: Floats, spots: Floats) -> Floats:
-    """The image shifted, smoothly, to be zero at the contours' points: pixels place them only to half their size."""
-    pixels = np.ravel_multi_index(tuple(np.rint(spots).astype(int).T), image.shape)
-
-    def spread(values: Floats | None) -> Floats:
-        return ndimage.gaussian_filter(
-            np.bincount(pixels, values, image.size).reshape(image.shape).astype(float), _BLUR
-        )
-
-    density = spread(None)
-    for _ in range(2):
-        image = image - spread(ndimage.map_coordinates(image, spots.T, order=1)) / (density + 1e-3 * density.max())
-    return image
-
-
-def _with_ends(levels: Floats, images: Floats, gap: float) -> tuple[Floats, Floats]:
-    """Add an empty slice at each end and in each long break, and let what ends between two slices end halfway."""
-    breaks = np.flatnonzero(np.diff(levels) > 1.9 * gap)
-    added = np.r_[levels[0] - gap, levels[breaks] + gap, levels[-1] + gap]
-    levels = np.insert(levels, np.r_[0, breaks + 1, len(levels)], added)
-    images = np.insert(images, np.r_[0, breaks + 1, len(images)], np.inf, axis=0)
-    ended = images.copy()
-    for here, there in [(at + flip, at + 1 - flip) for at in range(len(levels) - 1) for flip in (0, 1)]:
-        for side in (1, -1):  # A body ends, or a cavity does.
-            shapes, _ = ndimage.label(side * images[here] < 0)
-            lone = (shapes > 0) & ~np.isin(shapes, shapes[side * images[there] < 0])
-            if lone.any():
-                mirror = np.where(
-                    lone, -side * images[here], ndimage.distance_transform_edt(~lone) * gap / _CELLS_PER_GAP
-                )
-                ended[there] = side * np.minimum(side * ended[there], mirror + gap / 2)
-    return levels, np.minimum(ended, np.abs(images[np.isfinite(images)]).max())
+def _end(piece: End, step: float) -> tuple[Floats, Floats]:
+    """Points (k, 3) over a body's last contour, and their normals. It tapers as it did, until it is cut off flat."""
+    curves, way, height = piece.curves, int(np.sign(piece.height)), abs(piece.height)
+    xs, ys, cell = _grid(np.array([curves[0].box + np.c_[[-height, height]]]), width(curves), 2 * height, step)
+    inside = enclosed(curves, xs, ys)
+    lattice = _Lattice(xs, ys, ndimage.maximum_filter(inside, 2 * (int(height / cell) + _MARGIN) + 1))
+    values, slopes = distances(curves, lattice.spots, inside[lattice.chosen])
+    depth, layers = max(-values.min(initial=0), cell / 2), max(2, round(height / cell))
+    heights = np.arange(layers + 2) * height / (layers + 1 / 2)
+    flared = (1 + heights / depth) ** 2 if curves[0].side > 0 else 1  # A body may widen, by 45° at most.
+    squares = np.minimum(np.polyval(taper(curves, way), heights), flared)
+    radii = 1 + values / depth
+    rounding = _ROUNDING * min(height, depth)
+    wall = depth * (radii**2 - squares[:, None]) / 2 + rounding
+    lid = np.broadcast_to((heights - height + rounding)[:, None], wall.shape)
+    corner = np.hypot(np.maximum(wall, 0), np.maximum(lid, 0))
+    of_wall = np.where(corner > 0, np.maximum(wall, 0), wall > lid) / np.where(corner > 0, corner, 1)
+    rises = np.sqrt(1 - of_wall**2) - of_wall * depth / 2 * np.gradient(squares, heights, edge_order=2)[:, None]
+    gradients = np.dstack([(of_wall * radii)[..., None] * slopes, rises])
+    points, normals = _crossings(lattice, heights, corner + np.minimum(np.maximum(wall, lid), 0) - rounding, gradients)
+    return points * [1, 1, way] + [0, 0, curves[0].level], normals * [1, 1, way] * curves[0].side
 
 
-def _crossings(volume: Floats) -> Floats:
-    """(k, 3) where the lattice's edges pass through zero."""
-    found = []
-    for axis, unit in enumerate(np.eye(3, dtype=int)):
-        low = np.argwhere(np.diff(volume < 0, axis=axis))
-        a, b = volume[*low.T], volume[*(low + unit).T]
-        found.append(low + (a / (a - b))[:, None] * unit)
-    return np.vstack(found)
+def _crossings(lattice: _Lattice, heights: Floats, values: Floats, gradients: Floats) -> tuple[Floats, Floats]:
+    """Where the lattice's edges pass through zero, and the gradients there. `values` are (heights, columns)."""
+    columns = np.cumsum(lattice.chosen).reshape(lattice.chosen.shape) - 1
+    nodes = np.arange(values.size).reshape(values.shape)
+    edges = [(nodes[:-1], nodes[1:])]
+    for numbers, chosen in ((columns, lattice.chosen), (columns.T, lattice.chosen.T)):
+        both = chosen[:-1] & chosen[1:]
+        edges.append((nodes[1:-1, numbers[:-1][both]], nodes[1:-1, numbers[1:][both]]))
+    starts, stops = (np.concatenate([part.ravel() for part in parts]) for parts in zip(*edges, strict=True))
+    places = np.column_stack([np.tile(lattice.spots, (len(heights), 1)), np.repeat(heights, values.shape[1])])
+    values, gradients = values.ravel(), gradients.reshape(-1, 3)
+    crossed = (values[starts] < 0) != (values[stops] < 0)
+    starts, stops = starts[crossed], stops[crossed]
+    ways, turns = places[stops] - places[starts], gradients[stops] - gradients[starts]
+    drops = values[starts] - values[stops]
+    shares = values[starts] / drops
+    # The gradients tell how the values bend along the edge, which a straight line would miss on a thin vessel.
+    shares -= shares * (1 - shares) * np.clip(np.einsum("kc,kc->k", turns, ways) / (2 * drops), -1, 1)
+    return places[starts] + shares[:, None] * ways, gradients[starts] + shares[:, None] * turns

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.arrays import Ints, Singles
+from surfrbf.arrays import Floats, Ints, Singles
 from surfrbf.cloud.clean import clean
 from surfrbf.cloud.samples import Samples, take_samples
 from surfrbf.cloud.sides import Hints
-from surfrbf.cloud.stack import find_stack
+from surfrbf.cloud.stack import Stack, find_stack
 from surfrbf.cloud.strays import remove_strays
 from surfrbf.cloud.survey import Survey, survey
 from surfrbf.geometry import Cloud
 from surfrbf.options import Options
 from surfrbf.space.frame import Frame
-from surfrbf.space.tree import PointTree, morton_order
+from surfrbf.space.tree import PointTree, build_tree, morton_order
 
 log = logging.getLogger(__name__)
 
@@ -44,14 +44,24 @@ def prepare(cloud: Cloud, options: Options) -> tuple[Scan, PointTree, Samples, b
     log.info("Measuring the cloud")
     cleaned = clean(cloud.points)
     normals = None if cloud.normals is None else cloud.normals.take(cleaned.source, axis=0)
-    surveyed, kept = remove_strays(survey(cleaned.points), normals)
+    if normals is not None and not _any_known(normals):
+        normals = None
+    surveyed = survey(cleaned.points)
+    stack = find_stack(surveyed) if normals is None and options.closed is not False else None
+    if stack is None:
+        surveyed, kept = remove_strays(surveyed, normals)
+        tree = surveyed.tree
+    else:
+        kept = np.flatnonzero(stack.traced)
+        tree = build_tree(cleaned.points[kept])
     strays = len(cloud.points) - len(kept) - cleaned.invalid - cleaned.duplicates
-    scan = Scan(cleaned.frame, surveyed.tree, cleaned.source[kept], cleaned.invalid, cleaned.duplicates, strays)
+    scan = Scan(cleaned.frame, tree, cleaned.source[kept], cleaned.invalid, cleaned.duplicates, strays)
     del cleaned
 
     log.info("Finding the normals")
-    if normals is None and options.closed is not False and (filled := _filled_stack(surveyed)):
-        return scan, filled[0].tree, *take_samples(*filled, Hints(closed=True, eyes=None, exact_eyes=False))
+    if stack is not None:
+        surveyed, normals = _filled(stack, surveyed.tree.points)
+        return scan, surveyed.tree, *take_samples(surveyed, normals, Hints(closed=True, eyes=None, exact_eyes=False))
     if normals is not None and strays:
         normals = normals.take(kept, axis=0)
     eyes = cloud.viewpoints if options.viewpoint is None else np.broadcast_to(options.viewpoint, cloud.points.shape)
@@ -59,12 +69,14 @@ def prepare(cloud: Cloud, options: Options) -> tuple[Scan, PointTree, Samples, b
     return scan, scan.tree, *take_samples(surveyed, normals, Hints(options.closed, eyes, options.viewpoint is None))
 
 
-def _filled_stack(cloud: Survey) -> tuple[Survey, Singles] | None:
-    if (stack := find_stack(cloud)) is None:
-        return None
+def _any_known(normals: Singles) -> bool:
+    """Whether any is finite and not zero. The first row nearly always tells."""
+    return any((np.isfinite(rows).all(axis=1) & rows.any(axis=1)).any() for rows in (normals[:1], normals))
+
+
+def _filled(stack: Stack, points: Floats) -> tuple[Survey, Singles]:
     from surfrbf.cloud.infill import fill_stack  # SciPy takes long to import.
 
-    if (filled := fill_stack(stack, cloud.tree.points, cloud.neighbors)) is None:
-        return None
-    order = morton_order(filled[0])
-    return survey(filled[0][order]), filled[1][order]
+    points, normals = fill_stack(stack, points)
+    order = morton_order(points)
+    return survey(points[order]), normals[order]

@@ -1,50 +1,144 @@
-"""Recognizes a stack of contours, as traced on CT or MR slices."""
+"""Recognizes a stack of contours, as traced on CT or MR slices. Cheap tests come first, to let other clouds go."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Ints
-from surfrbf.cloud.patches import BREADTH, THICKNESS
+from surfrbf.arrays import Flags, Floats, Ints
 from surfrbf.cloud.survey import Survey
+from surfrbf.cloud.trace import Loop, trace
 
-_WITNESSES = 4000
+_WITNESSES = 2000  # Points enough for medians good to a percent.
+_REGION = 10_000  # Consecutive points: they cross several slices, and are near enough to forgive a rough normal.
+_CURVES = 3.15  # A neighborhood's radius in steps: up to 3 on a surface, and up to 8 along a curve.
+_CHORD_RANKS = (3, -1)  # Near neighbors are in the same slice even if slices are close; far ones outreach jitter.
+_REWEIGHTINGS = 4  # Enough to forget the chords that leave their slice.
+_TILT = 0.05  # The sine under which a chord counts in full.
+_ISOLATED = 3.0  # A point whose second neighbor is this many steps away may be a stray, and marks no slice.
+_CROWD = 5  # This many heights within half a step mark a slice; strays do not line up so.
 _FEWEST_SLICES = 3
 _SPARSER = 2.5  # Slices closer than this many steps along a contour are an ordinary cloud.
-_FLAT = 0.1  # In steps: how far a point may be from its slice.
+_FLAT = 0.1  # In gaps between slices: how far a point may be from its own.
+_MOST = 0.8  # The share of the points that must be in slices, and on closed contours.
+_PROBES = (0.5, 0.2, 0.8)  # The slices to try first, as shares of a region's.
+_SLIT = 2.0  # In gaps: scan lines over an open shape all have a longer break than this.
+_NOISY = 0.22  # Five points in a row are this much less wide than long only with noise, or around a tiny contour.
+_GRAIN = 6.0  # Times the deviation of those five from their line: spans the band that noise scatters a contour over.
 
 
 class Stack(NamedTuple):
     """axes : (3, 3) rows that span the slices, and then their normal.
-    levels : (s,) the slices' heights along the normal, rising.
-    slices : (n,) each point's slice.
+    slices : each one's closed contours, by its height along the normal, rising.
     step : the typical distance between neighbors on a contour.
+    traced : (n,) which points lie on the contours.
     """
 
     axes: Floats
-    levels: Floats
-    slices: Ints
+    slices: dict[float, list[Loop]]
     step: float
+    traced: Flags
 
 
 def find_stack(cloud: Survey) -> Stack | None:
-    """The parallel planes, far apart, that all points lie in; whether they hold closed contours is yet to be seen."""
-    some = slice(None, None, 1 + len(cloud.radii) // _WITNESSES)
-    points = cloud.tree.points
-    step = float(np.median(np.linalg.norm(points[cloud.neighbors[some, 2]] - points[some], axis=1)))
-    shapes, planes = cloud.patches.shapes[:, some], cloud.patches.normals[some].astype(float)
-    curved = planes * (shapes[BREADTH] > 10 * shapes[THICKNESS])[:, None] * shapes[BREADTH, :, None]
-    for normal in (*np.eye(3)[::-1], np.linalg.eigh(curved.T @ curved)[1][:, -1]):
-        if _levels(points[some] @ normal, step) is not None and (levels := _levels(points @ normal, step)) is not None:
-            slices = np.searchsorted((levels[1:] + levels[:-1]) / 2, points @ normal)
-            return Stack(np.vstack([np.linalg.svd(normal[None])[2][1:], normal]), levels, slices, step)
+    """The closed contours on parallel planes, far apart, if most points lie on such."""
+    points, some = cloud.tree.points, np.arange(0, len(cloud.radii), 1 + len(cloud.radii) // _WITNESSES)
+    step = float(np.median(_steps(cloud, some)))
+    if np.median(cloud.radii[some]) < _CURVES * step:
+        return None
+    region = np.arange(max(len(points) - _REGION, 0) // 2, min((len(points) + _REGION) // 2, len(points)))
+    for rank in _CHORD_RANKS:
+        chords = _level_chords(points[cloud.neighbors[some, rank]] - points[some])
+        if (found := _planes(cloud, region, chords, _axes(chords), step)) is None:
+            continue
+        grain = _grain(points[cloud.neighbors[some, :_CROWD]] @ found[0][:2].T)
+        if not _encloses(points, *found, step, grain):
+            return None
+        found = _planes(cloud, np.arange(len(points)), chords, found[0], step)
+        return found and _traced(points, *found, step, grain)
     return None
 
 
-def _levels(heights: Floats, step: float) -> Floats | None:
-    ranked = np.sort(heights)
-    breaks = np.flatnonzero(np.diff(ranked) > _FLAT * step)
-    lows, highs = ranked[np.r_[0, breaks + 1]], ranked[np.r_[breaks, -1]]
-    if len(lows) < _FEWEST_SLICES or (highs - lows).max() > 2 * _FLAT * step:
+def _steps(cloud: Survey, rows: Ints) -> Floats:
+    points = cloud.tree.points
+    return np.linalg.norm(points.take(cloud.neighbors[rows, 2], axis=0) - points.take(rows, axis=0), axis=1)
+
+
+def _axes(vectors: Floats) -> Floats:
+    """(3, 3) rows, of which the last is the most nearly perpendicular to the vectors."""
+    return np.linalg.eigh(vectors.T @ vectors)[1].T[::-1]
+
+
+def _level_chords(chords: Floats) -> Floats:
+    """The chords at their typical length, but shortened as they leave the plane that most of them lie in."""
+    lengths = np.linalg.norm(chords, axis=1, keepdims=True)
+    weighted = units = chords / lengths
+    for _ in range(_REWEIGHTINGS):
+        sines = np.abs(units @ _axes(weighted)[2])
+        weighted = units / np.maximum(sines / max(_TILT, 2 * np.median(sines)), 1)[:, None] ** 2
+    return weighted * np.median(lengths)
+
+
+def _planes(cloud: Survey, rows: Ints, chords: Floats, axes: Floats, step: float) -> tuple[Floats, Floats] | None:
+    """Better axes, and the heights of the slices that these points lie in."""
+    points = cloud.tree.points.take(rows[_steps(cloud, rows) < _ISOLATED * step], axis=0)
+    if (levels := _levels(points @ axes[2], step)) is None:
         return None
-    return (lows + highs) / 2 if np.quantile(np.diff(lows), 0.1) > _SPARSER * step else None
+    slices = _slices(points @ axes[2], levels)
+    if np.mean(slices >= 0) < _MOST:
+        return None
+    points, slices = points[slices >= 0], slices[slices >= 0]
+    counts = np.bincount(slices)
+    means = np.column_stack([np.bincount(slices, column) for column in points.T]) / np.maximum(counts, 1)[:, None]
+    axes = _axes(np.vstack([chords, points - means[slices]]))
+    return axes, np.sort(means[counts > 0] @ axes[2])
+
+
+def _levels(heights: Floats, step: float) -> Floats | None:
+    """The heights that many points share, if they are far apart."""
+    ranked = np.sort(heights)
+    crowded = ranked[_CROWD // 2 : -(_CROWD // 2)][ranked[_CROWD - 1 :] - ranked[: 1 - _CROWD] < step / 2]
+    bounds = np.r_[0, np.flatnonzero(np.diff(crowded) > step) + 1, len(crowded)]
+    if len(bounds) <= _FEWEST_SLICES:
+        return None
+    levels = crowded[(bounds[:-1] + bounds[1:]) // 2]
+    return levels if np.quantile(np.diff(levels), 1 - _MOST) > _SPARSER * step else None
+
+
+def _gap(levels: Floats) -> float:
+    return float(np.median(np.diff(levels)))
+
+
+def _slices(heights: Floats, levels: Floats) -> Ints:
+    """Each height's slice, or -1 between them."""
+    slices = np.searchsorted((levels[1:] + levels[:-1]) / 2, heights)
+    return np.where(np.abs(heights - levels[slices]) < _FLAT * _gap(levels), slices, -1)
+
+
+def _grain(runs: Floats) -> float:
+    """The distance within which points have no order along a contour, from (w, k, 2) runs of neighbors."""
+    runs = runs - runs.mean(axis=1, keepdims=True)
+    across, along = np.sqrt(np.abs(np.linalg.eigvalsh(runs.transpose(0, 2, 1) @ runs)) / runs.shape[1]).T
+    return _GRAIN * float(np.median(across)) if np.median(across - _NOISY * along) > 0 else 0.0
+
+
+def _encloses(points: Floats, axes: Floats, levels: Floats, step: float, grain: float) -> bool:
+    """Whether one of a few slices is mostly unbroken loops; scan lines are not."""
+    heights, gap = points @ axes[2], _gap(levels)
+    for level in np.quantile(levels, _PROBES, method="nearest"):
+        rows = np.flatnonzero((heights > level - _FLAT * gap) & (heights < level + _FLAT * gap))
+        loops = trace(points, rows, step, grain, gap)
+        if sum(len(loop.rows) for loop in loops if loop.longest < _SLIT * gap) > len(rows) / 2:
+            return True
+    return False
+
+
+def _traced(points: Floats, axes: Floats, levels: Floats, step: float, grain: float) -> Stack | None:
+    owners, gap = _slices(points @ axes[2], levels), _gap(levels)
+    members = np.split(np.argsort(owners, kind="stable"), np.cumsum(np.bincount(owners + 1, minlength=len(levels) + 1)))
+    slices, traced = {}, np.zeros(len(points), bool)
+    for level, rows in zip(levels, members[1:-1], strict=True):
+        loops = trace(points, rows, step, grain, gap)
+        if sum(len(loop.rows) for loop in loops) > len(rows) / 2:  # Otherwise the slice is as good as missing.
+            slices[float(level)] = loops
+            traced[np.concatenate([loop.rows for loop in loops])] = True
+    return Stack(axes, slices, step, traced) if len(slices) >= _FEWEST_SLICES and traced.mean() > _MOST else None

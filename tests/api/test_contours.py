@@ -4,30 +4,122 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 from topology import volume
-from truth import assert_solid, circle
+from truth import assert_solid, circle, noisy, sampled
 
 from surfrbf import reconstruct
+from surfrbf.cloud.clean import clean
+from surfrbf.cloud.stack import find_stack
+from surfrbf.cloud.survey import survey
+
+BALL = 4 / 3 * np.pi
+THROUGH_BALL = np.arange(-0.95, 1, 0.1)
+TEN = np.arange(10) / 10
 
 
-def test_stacked_contours():
-    radii = {z: np.sqrt(1 - z * z) for z in np.arange(-0.95, 1, 0.1)}
-    mesh = reconstruct(np.vstack([circle(radius, z, 0.01) for z, radius in radii.items()]))
-    assert_solid(mesh)
-    assert volume(mesh.vertices, mesh.faces) == pytest.approx(4 / 3 * np.pi, rel=0.02)
+def ball(heights=THROUGH_BALL):
+    return np.vstack([circle(np.sqrt(1 - z * z), z, 0.01) for z in heights])
+
+
+def cylinder(radius=1.0, heights=TEN, lean=0.0):
+    return np.vstack([circle(radius, z, 0.01) + np.array([lean * z, 0, 0]) for z in heights])
+
+
+def assert_volume(points, expected, parts=1, euler=2, **options):
+    mesh = reconstruct(points, **options)
+    assert_solid(mesh, parts, euler)
+    assert volume(mesh.vertices, mesh.faces) == pytest.approx(expected, rel=0.02)
+    return mesh
+
+
+@pytest.mark.parametrize(
+    "heights",
+    [
+        pytest.param(THROUGH_BALL, id="even"),
+        pytest.param(np.r_[np.arange(-0.95, 0, 0.05), np.arange(0, 1, 0.15)], id="uneven"),
+        pytest.param(np.delete(THROUGH_BALL, 9), id="one missing"),
+        pytest.param(np.delete(THROUGH_BALL, [5, 6]), id="two missing"),
+    ],
+)
+def test_ball(heights):
+    assert_volume(ball(heights), BALL)
 
 
 @pytest.mark.parametrize("step", [0.01, 0.005])
-def test_stacked_contours_of_a_ring(step):
+def test_ring(step):
     heights = np.arange(-0.3 + 5 * step, 0.3, 10 * step)
-    mesh = reconstruct(
-        np.vstack([circle(0.8 + s * np.sqrt(0.3**2 - z * z), z, step) for z in heights for s in (-1, 1)])
-    )
-    assert_solid(mesh, euler=0)
-    assert volume(mesh.vertices, mesh.faces) == pytest.approx(2 * np.pi**2 * 0.8 * 0.3**2, rel=0.02)
+    points = np.vstack([circle(0.8 + s * np.sqrt(0.3**2 - z * z), z, step) for z in heights for s in (-1, 1)])
+    assert_volume(points, 2 * np.pi**2 * 0.8 * 0.3**2, euler=0)
 
 
-def test_stacked_contours_with_flat_ends_on_oblique_slices():
-    stack = np.vstack([circle(0.6, z, 0.01) for z in np.arange(-0.75, 0.8, 0.1)])
-    mesh = reconstruct(Rotation.from_rotvec([0.4, 0.2, 0]).apply(stack))
-    assert_solid(mesh)
-    assert volume(mesh.vertices, mesh.faces) == pytest.approx(np.pi * 0.6**2 * 1.6, rel=0.02)
+def test_flat_ends_on_oblique_slices():
+    assert_volume(Rotation.from_rotvec([0.4, 0.2, 0]).apply(cylinder(0.6)), np.pi * 0.6**2)
+
+
+def test_each_end_lies_half_its_own_gap_past_the_last_slice():
+    assert_volume(cylinder(0.5, np.r_[np.arange(0, 0.4, 0.04), np.arange(0.4, 0.95, 0.1)]), np.pi / 4 * 0.97)
+
+
+def test_bodies_apart_along_the_axis_stay_apart():
+    assert_volume(np.vstack([ball(), ball() + np.array([0, 0, 2.1])]), 2 * BALL, parts=2, euler=4)
+    assert_volume(cylinder(0.5, np.r_[TEN, TEN + 1.5]), np.pi / 2, parts=2, euler=4)
+
+
+def test_cavity():
+    assert_volume(np.vstack([ball(), 0.5 * ball(np.arange(-0.9, 1, 0.2))]), BALL * 7 / 8, parts=2, euler=4)
+
+
+@pytest.mark.parametrize("length", [0.08, 0.6])
+def test_break_in_a_contour(length):
+    points = cylinder()
+    assert_volume(points[(points[:, 2] != 0.4) | (np.hypot(points[:, 0] - 1, points[:, 1]) > length / 2)], np.pi)
+
+
+def test_dropped_points():
+    points = ball()
+    assert_volume(points[np.random.default_rng(0).random(len(points)) > 0.15], BALL)
+
+
+def test_points_at_random_along_the_contours():
+    rng = np.random.default_rng(0)
+    angles = rng.uniform(0, 2 * np.pi, 6000)
+    assert_volume(np.column_stack([np.cos(angles), np.sin(angles), rng.choice(TEN, 6000)]), np.pi)
+
+
+@pytest.mark.parametrize("unknown", [0, np.nan])
+def test_unknown_normals_count_as_missing(unknown):
+    points = cylinder()
+    assert_volume(points, np.pi, normals=np.full_like(points, unknown))
+
+
+@pytest.mark.parametrize("count", [30, 300])
+def test_strays(count):
+    strays = np.random.default_rng(0).uniform([-1.2, -1.2, 0], [1.2, 1.2, 1], (count, 3))
+    assert assert_volume(np.vstack([cylinder(), strays]), np.pi).report.strays == pytest.approx(count, rel=0.1)
+
+
+@pytest.mark.parametrize("deviations", [(0.001, 0.001, 0.001), (0.01, 0.01, 0)], ids=["off the slices", "within them"])
+def test_noise(deviations):
+    points = cylinder()
+    assert_volume(points + np.random.default_rng(0).normal(0, deviations, points.shape), np.pi)
+
+
+@pytest.mark.parametrize(("radius", "lean"), [(0.06, 0), (0.04, 0), (0.04, 0.5), (0.1, 2.1)])
+def test_thin_vessel(radius, lean):
+    assert_volume(cylinder(radius, np.arange(20) / 10, lean), 2 * np.pi * radius**2)
+
+
+def lattice(*counts):
+    return np.stack(np.meshgrid(*(np.linspace(-1, 1, count) for count in counts)), axis=-1).reshape(-1, len(counts))
+
+
+def test_other_clouds_are_not_stacks():
+    x, y = lattice(25, 1000).T
+    lines = np.column_stack([x, y, 0.08 * np.sin(5 * x) * np.cos(4 * y)])
+    two_sheets = np.vstack([lines, lines + np.array([0, 0, 0.3])])
+    for points in (lines, two_sheets, lattice(80, 80, 5), sampled("ring")[0], noisy(sampled("ball")[0], 0.01)):
+        assert find_stack(survey(clean(points).points)) is None
+
+
+def test_rod_through_a_ring_stays_whole_and_apart():
+    ring = [cylinder(radius, TEN[3:7]) for radius in (0.4, 0.7)]
+    assert_volume(np.vstack([cylinder(0.2), *ring]), np.pi * (0.2**2 + 0.4 * (0.7**2 - 0.4**2)), parts=2, euler=2)
