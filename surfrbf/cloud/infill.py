@@ -38,8 +38,8 @@ class _Lattice(NamedTuple):
         return np.column_stack([self.xs[across], self.ys[along]])
 
 
-def fill_stack(stack: Stack, points: Floats) -> tuple[Floats, Singles]:
-    """The contours' points followed by new ones, and the outward normals of all."""
+def fill_stack(stack: Stack) -> tuple[Floats, Singles]:
+    """The contours' corners followed by new points, and the outward normals of all."""
     flat = stack.axes[:2].T
     slices = [
         [Curve.through(loop.corners @ flat, level, stack.step) for loop in loops]
@@ -48,7 +48,7 @@ def fill_stack(stack: Stack, points: Floats) -> tuple[Floats, Singles]:
     found = [_bridge(p, stack.step) if isinstance(p, Bridge) else _end(p, stack.step) for p in pieces(slices)]
     added, normals = (np.vstack(part) for part in zip(*found, strict=True))
     normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), np.finfo(float).tiny)
-    own = [points[np.concatenate([loop.rows for loop in loops])] for loops in stack.slices.values()]
+    own = [np.vstack([loop.corners for loop in loops]) for loops in stack.slices.values()]
     level = np.vstack([distances(c, spots @ flat)[1] * c[0].side for c, spots in zip(slices, own, strict=True)])
     near = KDTree(added, balanced_tree=False).query(np.vstack(own) @ stack.axes.T, _SLOPE_FROM)[1]
     rises = normals[near, 2].mean(axis=1, keepdims=True)

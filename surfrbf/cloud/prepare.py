@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Ints, Singles
+from surfrbf.arrays import Ints, Singles
 from surfrbf.cloud.clean import clean
 from surfrbf.cloud.samples import Samples, take_samples
 from surfrbf.cloud.sides import Hints
@@ -60,7 +60,7 @@ def prepare(cloud: Cloud, options: Options) -> tuple[Scan, PointTree, Samples, b
 
     log.info("Finding the normals")
     if stack is not None:
-        surveyed, normals = _filled(stack, surveyed.tree.points)
+        surveyed, normals = _filled(stack)
         return scan, surveyed.tree, *take_samples(surveyed, normals, Hints(closed=True, eyes=None, exact_eyes=False))
     if normals is not None and strays:
         normals = normals.take(kept, axis=0)
@@ -74,9 +74,9 @@ def _any_known(normals: Singles) -> bool:
     return any((np.isfinite(rows).all(axis=1) & rows.any(axis=1)).any() for rows in (normals[:1], normals))
 
 
-def _filled(stack: Stack, points: Floats) -> tuple[Survey, Singles]:
+def _filled(stack: Stack) -> tuple[Survey, Singles]:
     from surfrbf.cloud.infill import fill_stack  # SciPy takes long to import.
 
-    points, normals = fill_stack(stack, points)
+    points, normals = fill_stack(stack)
     order = morton_order(points)
     return survey(points[order]), normals[order]

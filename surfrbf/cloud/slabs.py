@@ -41,7 +41,7 @@ def pieces(slices: list[list[Curve]]) -> Iterator[Bridge | End]:
     for (lower, upper), gap, ratio in zip(pairwise(slices), gaps, ratios, strict=True):
         if ratio < _BREAK:
             _link(lower, upper, gap)
-    for at in np.flatnonzero(ratios > _SKIPPED):
+    for at in np.flatnonzero(ratios > _SKIPPED).tolist():
         _part(slices[at], gaps[at] / ratios[at])
     yield from (End(family(c), -ahead[0] / 2) for c in slices[0] if c.parent is None)
     yield from (End(family(c), behind[-1] / 2) for c in slices[-1] if c.parent is None)
@@ -74,7 +74,8 @@ def taper(curves: list[Curve], way: int) -> Floats:
     while len(history) < _AROUND and (earlier := linked(history[-1], -way)):
         history.append(earlier)
     past = [way * (earlier[0].level - curves[0].level) for earlier in history]
-    return np.linalg.solve(np.vander(past), [(width(earlier) / width(curves)) ** 2 for earlier in history])
+    squares = [(width(earlier) / width(curves)) ** 2 for earlier in history]
+    return np.linalg.solve(np.vander(past), squares).astype(float)
 
 
 def _meeting(first: list[Curve], second: list[Curve]) -> Iterator[tuple[Curve, Curve]]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from surfrbf.arrays import Flags, Floats, Ints
 from surfrbf.cloud.survey import Survey
-from surfrbf.cloud.trace import Loop, trace
+from surfrbf.cloud.trace import Loop, means, trace
 
 _WITNESSES = 2000  # Points enough for medians good to a percent.
 _REGION = 10_000  # Consecutive points: they cross several slices, and are near enough to forgive a rough normal.
@@ -22,8 +22,6 @@ _FLAT = 0.1  # In gaps between slices: how far a point may be from its own.
 _MOST = 0.8  # The share of the points that must be in slices, and on closed contours.
 _PROBES = (0.5, 0.2, 0.8)  # The slices to try first, as shares of a region's.
 _SLIT = 2.0  # In gaps: scan lines over an open shape all have a longer break than this.
-_NOISY = 0.22  # Five points in a row are this much less wide than long only with noise, or around a tiny contour.
-_GRAIN = 6.0  # Times the deviation of those five from their line: spans the band that noise scatters a contour over.
 
 
 class Stack(NamedTuple):
@@ -50,11 +48,10 @@ def find_stack(cloud: Survey) -> Stack | None:
         chords = _level_chords(points[cloud.neighbors[some, rank]] - points[some])
         if (found := _planes(cloud, region, chords, _axes(chords), step)) is None:
             continue
-        grain = _grain(points[cloud.neighbors[some, :_CROWD]] @ found[0][:2].T)
-        if not _encloses(points, *found, step, grain):
+        if not _encloses(points, *found, step):
             return None
         found = _planes(cloud, np.arange(len(points)), chords, found[0], step)
-        return found and _traced(points, *found, step, grain)
+        return found and _traced(points, *found, step)
     return None
 
 
@@ -87,10 +84,9 @@ def _planes(cloud: Survey, rows: Ints, chords: Floats, axes: Floats, step: float
     if np.mean(slices >= 0) < _MOST:
         return None
     points, slices = points[slices >= 0], slices[slices >= 0]
-    counts = np.bincount(slices)
-    means = np.column_stack([np.bincount(slices, column) for column in points.T]) / np.maximum(counts, 1)[:, None]
-    axes = _axes(np.vstack([chords, points - means[slices]]))
-    return axes, np.sort(means[counts > 0] @ axes[2])
+    centers = means(points, slices, len(levels))
+    axes = _axes(np.vstack([chords, points - centers[slices]]))
+    return axes, np.sort(centers[np.bincount(slices, minlength=len(levels)) > 0] @ axes[2])
 
 
 def _levels(heights: Floats, step: float) -> Floats | None:
@@ -114,30 +110,23 @@ def _slices(heights: Floats, levels: Floats) -> Ints:
     return np.where(np.abs(heights - levels[slices]) < _FLAT * _gap(levels), slices, -1)
 
 
-def _grain(runs: Floats) -> float:
-    """The distance within which points have no order along a contour, from (w, k, 2) runs of neighbors."""
-    runs = runs - runs.mean(axis=1, keepdims=True)
-    across, along = np.sqrt(np.abs(np.linalg.eigvalsh(runs.transpose(0, 2, 1) @ runs)) / runs.shape[1]).T
-    return _GRAIN * float(np.median(across)) if np.median(across - _NOISY * along) > 0 else 0.0
-
-
-def _encloses(points: Floats, axes: Floats, levels: Floats, step: float, grain: float) -> bool:
+def _encloses(points: Floats, axes: Floats, levels: Floats, step: float) -> bool:
     """Whether one of a few slices is mostly unbroken loops; scan lines are not."""
     heights, gap = points @ axes[2], _gap(levels)
     for level in np.quantile(levels, _PROBES, method="nearest"):
         rows = np.flatnonzero((heights > level - _FLAT * gap) & (heights < level + _FLAT * gap))
-        loops = trace(points, rows, step, grain, gap)
+        loops = trace(points, rows, step, gap)
         if sum(len(loop.rows) for loop in loops if loop.longest < _SLIT * gap) > len(rows) / 2:
             return True
     return False
 
 
-def _traced(points: Floats, axes: Floats, levels: Floats, step: float, grain: float) -> Stack | None:
+def _traced(points: Floats, axes: Floats, levels: Floats, step: float) -> Stack | None:
     owners, gap = _slices(points @ axes[2], levels), _gap(levels)
     members = np.split(np.argsort(owners, kind="stable"), np.cumsum(np.bincount(owners + 1, minlength=len(levels) + 1)))
     slices, traced = {}, np.zeros(len(points), bool)
     for level, rows in zip(levels, members[1:-1], strict=True):
-        loops = trace(points, rows, step, grain, gap)
+        loops = trace(points, rows, step, gap)
         if sum(len(loop.rows) for loop in loops) > len(rows) / 2:  # Otherwise the slice is as good as missing.
             slices[float(level)] = loops
             traced[np.concatenate([loop.rows for loop in loops])] = True

@@ -12,6 +12,10 @@ from surfrbf.space.tree import build_tree
 
 _FEWEST_CORNERS = 5  # Fewer may be a knot of noise.
 _BRIDGED = 0.25  # The share of a loop's length that may be without points.
+_NOISY = {3: 0.22, 5: 0.4}  # So many neighbors this wide for their length are noise, or a circle of under nine points.
+_GRAIN = 6.0  # Times the deviation of five neighbors from their line: spans the band that noise scatters them over.
+_MERGES = 4  # Rounds of thinning: each about triples the distance between corners.
+_RUNS = 100  # Enough to judge a slice's noise.
 _CHOICES = 5  # Loose ends to consider for each, itself included.
 _GROWTH = 3.0  # Of the longest link allowed, from round to round.
 _FARTHEST = 2.0  # Spans the unit cube.
@@ -25,15 +29,14 @@ class Loop(NamedTuple):
     longest: float
 
 
-def trace(points: Floats, rows: Ints, step: float, grain: float, gap: float) -> list[Loop]:
+def trace(points: Floats, rows: Ints, step: float, gap: float) -> list[Loop]:
     """The loops among the rising `rows` of points in Morton order.
 
-    Points are about `step` apart; those within `grain` become one corner; a side over `gap` long bridges a break.
+    Points are about `step` apart, and a side over `gap` long bridges a break.
     """
     if len(rows) < _FEWEST_CORNERS:
         return []
-    own = points.take(rows, axis=0)
-    seeds, owners, corners = _merge(own, grain) if grain else (own, np.arange(len(own)), own)
+    seeds, owners, corners = _merge(points.take(rows, axis=0))
     order, labels = np.empty(len(seeds), np.int64), np.full(len(seeds), -1)
     order = order[: _walk(_link(seeds, corners, step), order, labels)]
     counts = np.bincount(labels[owners] + 1)
@@ -41,19 +44,42 @@ def trace(points: Floats, rows: Ints, step: float, grain: float, gap: float) -> 
     loops = []
     for ring, member in zip(np.split(order, np.flatnonzero(np.diff(labels[order])) + 1), members, strict=False):
         sides = np.linalg.norm(corners[ring] - corners[np.roll(ring, 1)], axis=1)
-        if sides[sides > max(gap, _GROWTH * grain)].sum() <= _BRIDGED * sides.sum():
+        if sides[sides > max(gap, _GROWTH * step * len(rows) / len(seeds))].sum() <= _BRIDGED * sides.sum():
             loops.append(Loop(corners[ring], member, float(sides.max())))
     return loops
 
 
-def _merge(points: Floats, grain: float) -> tuple[Floats, Ints, Floats]:
-    """Some points, `grain` apart; the one of them that is nearest to each point; and the means of their points."""
-    covered = np.zeros(len(points), np.int64)
-    _cover(points, nearest(build_tree(points), points, min(NEIGHBORS, len(points)))[0], grain, covered)
-    seeds = points[covered == 0]
-    owners = nearest(build_tree(seeds), points, 1)[0][:, 0].astype(np.int64)
-    sums = np.column_stack([np.bincount(owners, column, len(seeds)) for column in points.T])
-    return seeds, owners, sums / np.maximum(np.bincount(owners, minlength=len(seeds)), 1)[:, None]
+def _merge(points: Floats) -> tuple[Floats, Ints, Floats]:
+    """Thin the points until noise no longer hides their order.
+
+    Returns the seeds that remain, the one nearest to each point, and the mean of each one's points.
+    """
+    seeds, owners, corners = points, np.arange(len(points)), points
+    for _ in range(_MERGES):
+        neighbors = nearest(build_tree(seeds), seeds, min(NEIGHBORS, len(seeds)))[0]
+        runs = corners[neighbors[:: 1 + len(seeds) // _RUNS, :_FEWEST_CORNERS]]
+        if all(np.median([1, -aspect] @ _spreads(runs[:, :count])) < 0 for count, aspect in _NOISY.items()):
+            break
+        covered = np.zeros(len(seeds), np.int64)
+        _cover(seeds, neighbors, _GRAIN * float(np.median(_spreads(runs)[0])), covered)
+        if np.count_nonzero(covered == 0) < NEIGHBORS:
+            break
+        seeds = seeds[covered == 0]
+        owners = nearest(build_tree(seeds), points, 1)[0][:, 0].astype(np.int64)
+        corners = means(points, owners, len(seeds))
+    return seeds, owners, corners
+
+
+def means(points: Floats, groups: Ints, count: int) -> Floats:
+    """(count, 3) the mean of each group's points; zero if it has none."""
+    sums = np.column_stack([np.bincount(groups, column, count) for column in points.T])
+    return sums / np.maximum(np.bincount(groups, minlength=count), 1)[:, None]
+
+
+def _spreads(runs: Floats) -> Floats:
+    """(2, r) the standard deviations of (r, k, 3) runs of points, across and along them."""
+    runs = runs - runs.mean(axis=1, keepdims=True)
+    return np.sqrt(np.abs(np.linalg.eigvalsh(runs.transpose(0, 2, 1) @ runs)) / runs.shape[1]).T[1:]
 
 
 def _link(seeds: Floats, corners: Floats, reach: float) -> Ints:

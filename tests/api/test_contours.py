@@ -103,7 +103,12 @@ def test_noise(deviations):
     assert_volume(points + np.random.default_rng(0).normal(0, deviations, points.shape), np.pi)
 
 
-@pytest.mark.parametrize(("radius", "lean"), [(0.06, 0), (0.04, 0), (0.04, 0.5), (0.1, 2.1)])
+def test_noise_wider_than_the_step():
+    points = np.vstack([circle(0.5, z, 0.002) for z in TEN])
+    assert_volume(points + np.random.default_rng(0).normal(0, [0.005, 0.005, 0], points.shape), np.pi / 4)
+
+
+@pytest.mark.parametrize(("radius", "lean"), [(0.06, 0), (0.025, 0), (0.04, 0.5), (0.1, 2.1)])
 def test_thin_vessel(radius, lean):
     assert_volume(cylinder(radius, np.arange(20) / 10, lean), 2 * np.pi * radius**2)
 
