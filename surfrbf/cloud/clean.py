@@ -7,12 +7,15 @@ import numpy as np
 from surfrbf.arrays import Floats, Ints
 from surfrbf.errors import InputError
 from surfrbf.space.frame import Frame, bounds, finite_rows
-from surfrbf.space.tree import morton_order
+from surfrbf.space.tree import BITS, morton_order
 
 FEWEST_POINTS = 20  # One neighborhood, and a few to spare.
 MOST_POINTS = 1 << 30  # Indices are 32-bit.
 _ABSURD = 200.0  # A point this many sizes of the cloud away would leave the rest too few bits of the Morton code.
 _THINNEST = 1e-5  # A cloud narrower than this share of its length is a line, up to float32 rounding.
+_VAST = 1e90  # Volumes must fit in float64.
+_MERGED = 0.02  # With fewer of its distinct points left, the Morton code is too coarse for the cloud.
+_SCRAMBLE = np.array([0.1, np.e / 20, np.pi / 30])  # Gives distinct points distinct sums.
 _GLANCE = 20_000  # Points enough to judge the cloud's size and shape.
 
 
@@ -35,16 +38,22 @@ def clean(raw: Floats) -> Cleaned:
     invalid = len(raw) - len(points)
     require_enough(len(points), "finite")
     low, high = bounds(points)
-    near_low, near_high = _plausible_box(points)
+    some = points[:: 1 + len(points) // _GLANCE]
+    distinct = some[np.unique(some @ _SCRAMBLE, return_index=True)[1]]
+    near_low, near_high = _plausible_box(distinct)
     if (low < near_low).any() or (high > near_high).any():
         near = ((points >= near_low) & (points <= near_high)).all(axis=1)
         source, points = source[near], points[near]
         low, high = bounds(points)
     if (low == high).all():
         require_enough(1, "distinct")
+    if not 1 / _VAST < np.max(high / 2 - low / 2) < _VAST:
+        raise InputError(f"the size of the cloud must be between {1 / _VAST:g} and {_VAST:g} of its units")
     frame = Frame.around(low, high)
     unit = frame.to_unit(points)
     order = morton_order(unit)
+    if len(order) < _MERGED * len(distinct):
+        raise InputError(f"its parts are too far apart: the cloud spans over {1 << BITS:,} of its point spacings")
     require_enough(len(order), "distinct")
     unit = unit.take(order, axis=0)
     _require_breadth(unit)
@@ -56,10 +65,10 @@ def require_enough(count: int, kind: str) -> None:
         raise InputError(f"too few points: a surface needs {FEWEST_POINTS}, and the number of {kind} ones is {count}")
 
 
-def _plausible_box(points: Floats) -> tuple[Floats, Floats]:
+def _plausible_box(distinct: Floats) -> tuple[Floats, Floats]:
     """The box outside which a point is a placeholder, such as (0, 0, 0) in a survey, or a wild reading."""
-    ranked = np.sort(points[:: 1 + len(points) // _GLANCE], axis=0)
-    tail = 1 + len(ranked) // 100
+    ranked = np.sort(distinct, axis=0)
+    tail = min(1 + len(ranked) // 100, len(ranked) // 3)
     low, high = ranked[tail], ranked[-1 - tail]
     margin = _ABSURD * (high - low).max() or np.inf
     return low - margin, high + margin
@@ -70,4 +79,4 @@ def _require_breadth(points: Floats) -> None:
     some = some - some.mean(axis=0)
     _, second, first = np.linalg.eigvalsh(np.einsum("ni,nj->ij", some, some))
     if second <= _THINNEST**2 * first:
-        raise InputError("all points are collinear: they lie on one line, which spans no surface")
+        raise InputError("all points are collinear: they lie on one line, to within 0.001% of its length")

@@ -16,6 +16,7 @@ _PLAUSIBLE = 0.8  # Given normals whose typical cosine with the fitted planes is
 _FLAT = 0.95  # On a neighborhood this flat, the plane overrules a given normal that is over 60° off.
 _CONFLICT = -0.7  # A vote this low means two normals on one sheet point to opposite sides.
 _RARE = 2e-5  # Knife edges cause this share of conflicts among correct normals.
+_NEARLY_ALL = 0.998  # If this share of the given normals holds, the fit can do without the rest.
 _COMMON = 0.1  # With this share of conflicts, the given sides are arbitrary.
 _TRUST = 0.2  # Otherwise each edge gets this extra vote for the sides as given, which carries thin walls.
 _DOUBTED, _BACKED = 0.2, 0.85  # The mean votes around an estimated normal for no confidence in it, and for full.
@@ -64,7 +65,7 @@ def consistent_normals(cloud: Survey, vectors: Singles, believed: Flags, noise: 
     sided = False
     if believed.any():
         conflicts = np.count_nonzero(votes < _CONFLICT) / votes.size
-        if conflicts < _RARE and believed.mean() > 1 - 10 * _RARE:
+        if conflicts < _RARE and believed.mean() > _NEARLY_ALL:
             return Normals(vectors, np.zeros(len(vectors), np.int32), believed.astype(np.float32), sided=True)
         some = np.flatnonzero(believed)[:: 1 + np.count_nonzero(believed) // 20_000]
         among_given = votes[some][believed[cloud.neighbors[some][:, RANKS]]]
@@ -75,8 +76,10 @@ def consistent_normals(cloud: Survey, vectors: Singles, believed: Flags, noise: 
     if sided:
         signs *= np.where(np.bincount(pieces, signs * believed) < 0, np.float32(-1), np.float32(1))[pieces]
     vectors = vectors * signs[:, None]
-    confidence = confidence_in(cloud, vectors, noise)
-    confidence[trusted & (signs > 0)] = 1
+    kept = trusted & (signs > 0)
+    confidence = (
+        kept.astype(np.float32) if kept.mean() > _NEARLY_ALL else np.maximum(confidence_in(cloud, vectors, noise), kept)
+    )
     return Normals(vectors, pieces, confidence, sided)
 
 

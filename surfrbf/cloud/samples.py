@@ -1,11 +1,12 @@
 """The samples: the points that carry a normal, an area and a noise level. Every default follows from them."""
 
+from copy import deepcopy
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Ints, Singles
+from surfrbf.arrays import Flags, Ints, Singles
 from surfrbf.cloud.normals import consistent_normals, steps_to_nearest, usable_normals
 from surfrbf.cloud.patches import LIFT, ROUGHNESS, fit_patches
 from surfrbf.cloud.scale import FEW_NEIGHBORS, choose_strides
@@ -14,7 +15,9 @@ from surfrbf.cloud.survey import NEIGHBORS, RUN, Survey, regional
 from surfrbf.space.winding import Dipoles
 
 _STEP_TO_NOISE = 1 / (0.6745 * np.sqrt(2))  # From the median difference of two normal errors to their deviation.
-_LEAST_NOISE = 0.6  # Of the roughness. With estimated normals, the steps of quantized points can all be zero.
+_DOUBLED = 0.15  # A real scene has a smaller share of its points on what look like thin walls.
+_MOSTLY = 0.9
+_LEAST_NOISE = 0.45  # Of the roughness. With estimated normals, the steps of quantized points can all be zero.
 
 
 class Samples(NamedTuple):
@@ -46,7 +49,19 @@ class Samples(NamedTuple):
 
 def take_samples(cloud: Survey, given: Singles | None, hints: Hints) -> tuple[Samples, bool]:
     """The samples of a cloud with the normals `given` (n, 3), and whether it is a closed object."""
-    strides, on_thin_wall = choose_strides(cloud)
+    strides, on_thin_wall = choose_strides(cloud, with_thin_walls=True)
+    doubled = given is None and on_thin_wall.mean() > _DOUBLED
+    samples, closed = _take(
+        replace(cloud, patches=deepcopy(cloud.patches)) if doubled else cloud, given, hints, strides, on_thin_wall
+    )
+    if doubled and not closed:  # Two close sheets that enclose nothing are scans that were not quite aligned.
+        return _take(cloud, given, hints, *choose_strides(cloud, with_thin_walls=False))
+    return samples, closed
+
+
+def _take(
+    cloud: Survey, given: Singles | None, hints: Hints, strides: Ints, on_thin_wall: Flags
+) -> tuple[Samples, bool]:
     kept = np.arange(len(strides)) & (strides - 1) == 0
     if np.count_nonzero(kept) < NEIGHBORS:
         kept[:] = True
@@ -63,7 +78,7 @@ def take_samples(cloud: Survey, given: Singles | None, hints: Hints) -> tuple[Sa
     normals, dipoles, closed = choose_sides(cloud, normals, hints, noise)
     clutter = np.zeros_like(noise) if closed else normals.clutter
     lifts = shapes[LIFT] * np.einsum("nc,nc->n", planes, normals.vectors)
-    spacings, is_given = np.sqrt(cloud.areas), bool(believed.mean() > 0.9)
+    spacings, is_given = np.sqrt(cloud.areas), bool(believed.mean() > _MOSTLY)
     shape = spacings, noise, strides, lifts, roughness
     return Samples(dipoles, normals.vectors, normals.confidence, clutter, *shape, is_given), closed
 

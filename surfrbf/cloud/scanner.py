@@ -3,7 +3,9 @@
 import numpy as np
 
 from surfrbf.arrays import Floats, Singles
+from surfrbf.space.vectors import lengths
 
+_ONE_STATION = 0.45  # The share of the points, around the densest spot, to ascribe to one scanner of several.
 _WITNESSES = 1500
 _CANDIDATES = 48
 _ROUNDS = 7  # Each halves the search radius.
@@ -12,10 +14,20 @@ _EXPLAINED = 0.7  # The position must cut that deviation to this share.
 _GRAZING = 0.15  # A smaller cosine is mostly the normal's error.
 
 
-def find_scanner(points: Floats, normals: Singles, areas: Singles) -> Floats | None:
-    """The position from which each point's area covers about the same solid angle, if there is one."""
+def find_scanner(points: Floats, normals: Singles, areas: Singles) -> tuple[Floats | None, bool]:
+    """The position of a scanner, if one shows, and whether it explains the whole scan or only its densest part."""
     some = slice(None, None, 1 + len(points) // _WITNESSES)
     points, normals, logs = points[some], normals[some], np.log(areas[some], dtype=float)
+    if (scanner := _locate(points, normals, logs)) is not None:
+        return scanner, True
+    if np.abs(logs - logs.mean()).mean() < _VARIED:
+        return None, True
+    near = np.argsort(lengths(points - points[logs.argmin()]))[: int(_ONE_STATION * len(points))]
+    return _locate(points[near], normals[near], logs[near]), False
+
+
+def _locate(points: Floats, normals: Singles, logs: Floats) -> Floats | None:
+    """The position from which each point's area, given as its logarithm, covers about the same solid angle."""
     plain = np.abs(logs - logs.mean()).mean()
     if plain < _VARIED:
         return None
@@ -24,7 +36,7 @@ def find_scanner(points: Floats, normals: Singles, areas: Singles) -> Floats | N
     for _ in range(_ROUNDS):
         candidates = best + radius * np.vstack([np.zeros(3), steps.uniform(-1, 1, (_CANDIDATES, 3))])
         rays = candidates[:, None] - points
-        ranges = np.sqrt(np.einsum("cnk,cnk->cn", rays, rays)) + 1e-12
+        ranges = lengths(rays)
         cosines = np.maximum(np.abs(np.einsum("cnk,nk->cn", rays, normals)) / ranges, _GRAZING)
         angles = logs + np.log(cosines / ranges**2)
         deviations = np.abs(angles - angles.mean(axis=1, keepdims=True)).mean(axis=1)

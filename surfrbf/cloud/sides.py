@@ -6,15 +6,21 @@ import numpy as np
 
 from surfrbf.arrays import Floats, Singles
 from surfrbf.cloud.normals import Normals, confidence_in
+from surfrbf.cloud.orient import agree
 from surfrbf.cloud.scanner import find_scanner
 from surfrbf.cloud.solid import LOPSIDED, leak, piece_sums, turn_outward
 from surfrbf.cloud.survey import Survey
+from surfrbf.cloud.votes import edge_votes, flatness
+from surfrbf.space.vectors import units
 from surfrbf.space.winding import Dipoles, make_dipoles, refill_dipoles, winding_numbers
 
 _UP = np.array([0.0, 0.0, 1.0])
 _LEAK = 0.045  # The winding number just outside a solid is 0; it falls to about -0.05 when a tenth is missing.
+_SHALLOW = 0.25  # Under a sheet that leaks more, the winding number barely reaches a half; scaled up, it gives a keel.
 _DECIDED = 0.1  # A piece whose mean cosine with the way to the eye is smaller is seen from all sides, or edge on.
 _GRAZING = 0.15  # A single normal with a smaller cosine may point either way.
+_LEAST_GRAZING = 0.01  # Unless its neighborhood is very flat, as distant ground is.
+_WITNESSES = 20_000
 _ONE_VIEW = 0.75  # If this share of the points faces the eye, the rest were turned by a misleading contact.
 _SEEN = 0.5  # A guessed scanner must have this share of the points facing it, net of those that face away.
 _LEVEL = 0.25  # The sine up to which a normal counts as level or plumb.
@@ -36,35 +42,47 @@ class Hints:
 
 def choose_sides(cloud: Survey, normals: Normals, hints: Hints, noise: Singles) -> tuple[Normals, Dipoles, bool]:
     """The normals turned outside, the cloud's dipoles, and whether it is closed."""
-    outward = replace(normals, vectors=turn_outward(cloud, normals))
-    dipoles = make_dipoles(cloud.tree, outward.vectors, cloud.areas)
+    outward, dipoles, leaking, inverted = _as_solid(cloud, normals)
+    if normals.sided and inverted:  # Merged files may each have their own idea of outside.
+        bodies = replace(normals, pieces=agree(cloud, edge_votes(cloud, normals.vectors, noise))[1], sided=False)
+        if (separately := _as_solid(cloud, bodies))[2] < min(leaking, np.inf if hints.closed else _LEAK):
+            outward, dipoles, leaking, _ = separately
     if hints.closed:
+        if leaking > _SHALLOW:
+            areas = cloud.areas * np.float32(0.5 / (0.5 + _SHALLOW - min(leaking, 0.5)))
+            refill_dipoles(dipoles, outward.vectors, areas, np.zeros_like(areas))
         return outward, dipoles, True
-    encloses = leak(cloud, outward.vectors, dipoles) < _LEAK
-    eyes = hints.eyes
+    encloses, eyes, alone = leaking < _LEAK, hints.eyes, True
     ways = None if encloses else _likely_ways(cloud, outward)
-    if eyes is None and (_is_built(cloud, outward.vectors) if encloses else ways is not _UP):
-        eyes = _guess_eyes(cloud, outward)
+    if eyes is None and (not encloses or _is_built(cloud, outward.vectors)):
+        eyes, alone = _guess_eyes(cloud, outward, ways is _UP)
     if encloses and not _seen_from_inside(eyes, dipoles):
         return (outward, dipoles, True) if hints.closed is None else (outward, _reopen(dipoles, cloud, outward), False)
     if not normals.sided or hints.eyes is not None:
-        normals = _turn_scene(cloud, outward, np.zeros(3) if ways is None else ways, eyes, hints.exact_eyes, noise)
+        one_view = (0.0 if hints.exact_eyes and hints.eyes is not None else _ONE_VIEW) if alone else 1.0
+        normals = _turn_scene(cloud, outward, np.zeros(3) if ways is None else ways, eyes, one_view, noise)
     return normals, _reopen(dipoles, cloud, normals), False
 
 
-def _guess_eyes(cloud: Survey, normals: Normals) -> Floats | None:
-    """A scanner that explains the density, if it also sees most points from one side and not edge on."""
-    points = cloud.tree.points
-    scanner = find_scanner(points, normals.vectors, cloud.areas)
+def _as_solid(cloud: Survey, normals: Normals) -> tuple[Normals, Dipoles, float, bool]:
+    outward = replace(normals, vectors=turn_outward(cloud, normals))
+    dipoles = make_dipoles(cloud.tree, outward.vectors, cloud.areas)
+    return outward, dipoles, *leak(cloud, outward.vectors, dipoles)
+
+
+def _guess_eyes(cloud: Survey, normals: Normals, over_ground: bool) -> tuple[Floats | None, bool]:
+    """A scanner that explains the density, and sees most points from one side and not edge on; and if it was alone."""
+    points, some = cloud.tree.points, slice(None, None, 1 + len(cloud.radii) // _WITNESSES)
+    scanner, alone = find_scanner(points, normals.vectors, cloud.areas)
     if scanner is None:
-        return None
-    cosines = np.einsum("nc,nc->n", normals.vectors, _units(scanner - points))
-    facing = np.abs(np.bincount(normals.pieces, np.sign(cosines) * (np.abs(cosines) > _GRAZING))).sum() / len(points)
-    return np.broadcast_to(scanner, points.shape) if facing > _SEEN else None
-
-
-def _units(rays: Floats) -> Floats:
-    return rays / np.sqrt(np.einsum("nc,nc->n", rays, rays) + 1e-30)[:, None]
+        return None, True
+    rays = units(scanner - points[some])
+    cosines = np.einsum("nc,nc->n", normals.vectors[some], rays)
+    facing = np.abs(np.bincount(normals.pieces[some], np.sign(cosines) * (np.abs(cosines) > _GRAZING))).sum() / len(
+        rays
+    )
+    believed = facing > _SEEN and not (over_ground and np.mean(rays[:, 2] * normals.vectors[some, 2] ** 2) < 0)
+    return np.broadcast_to(scanner, points.shape) if believed else None, alone
 
 
 def _reopen(dipoles: Dipoles, cloud: Survey, normals: Normals) -> Dipoles:
@@ -79,27 +97,28 @@ def _seen_from_inside(eyes: Floats | None, dipoles: Dipoles) -> bool:
 
 def _is_built(cloud: Survey, vectors: Singles) -> bool:
     """Whether the surface is mostly floors and walls, with z up."""
-    some = slice(None, None, 1 + len(vectors) // 20_000)
+    some = slice(None, None, 1 + len(vectors) // _WITNESSES)
     rises, areas = np.abs(vectors[some, 2]), cloud.areas[some]
     floors, walls = areas[rises > np.sqrt(1 - _LEVEL**2)].sum(), areas[rises < _LEVEL].sum()
     return bool(floors + walls > _BUILT * areas.sum() and floors > _FLOORED * areas.sum())
 
 
 def _turn_scene(
-    cloud: Survey, normals: Normals, ways: Floats, eyes: Floats | None, exact: bool, noise: Singles
+    cloud: Survey, normals: Normals, ways: Floats, eyes: Floats | None, one_view: float, noise: Singles
 ) -> Normals:
-    """Turn each piece toward the eye; and each point too, if the scene was seen from one place."""
+    """Turn each piece toward the eye; and each point too, if more than the share `one_view` then faces it."""
     ways = np.broadcast_to(ways, cloud.tree.points.shape)
     if eyes is not None:
-        ways = np.where(np.isnan(eyes), ways, _units(eyes - cloud.tree.points))
+        ways = np.where(np.isnan(eyes), ways, units(eyes - cloud.tree.points))
     cosines = np.einsum("nc,nc->n", normals.vectors, ways)
     says = normals.confidence + 1e-3
     facing = np.bincount(normals.pieces, says * cosines) / np.bincount(normals.pieces, says)
     signs = np.where(facing < -_DECIDED, np.float32(-1), np.float32(1))[normals.pieces]
     cosines *= signs
-    if eyes is None or normals.sided or not (exact or np.mean(cosines > 0) > _ONE_VIEW):
+    if eyes is None or normals.sided or np.mean(cosines > 0) <= one_view:
         return replace(normals, vectors=normals.vectors * signs[:, None])
-    signs[(cosines < -_GRAZING) & ~np.isnan(eyes[:, 0])] *= -1
+    unsure = np.minimum(_LEAST_GRAZING + np.sqrt(1 - flatness(cloud)), _GRAZING)
+    signs[(cosines < -unsure) & ~np.isnan(eyes[:, 0])] *= -1
     vectors = normals.vectors * signs[:, None]
     return replace(normals, vectors=vectors, confidence=confidence_in(cloud, vectors, noise))
 
@@ -119,5 +138,5 @@ def _likely_ways(cloud: Survey, normals: Normals) -> Floats:
     if lopsided and plumb:
         return _UP
     if _is_built(cloud, normals.vectors) and not (plumb and flux[2] > _DECIDED):  # A box on its open base is an object.
-        return _units(np.average(points, axis=0, weights=areas) - points)
+        return units(np.average(points, axis=0, weights=areas) - points)
     return flux / np.linalg.norm(flux) if lopsided else np.zeros(3)

@@ -10,16 +10,20 @@ from surfrbf.space.winding import Dipoles, make_dipoles, winding_numbers
 
 _PROBES = 1024
 _PIECE_PROBES = 16
+_ACROSS = 0.4  # A probe with a higher winding number has crossed a narrow gap into another part.
+_INVERTED = -0.8
 LOPSIDED = 0.4  # A piece whose normals average to this length is a patch of something, and encloses nothing.
 
 
-def leak(cloud: Survey, vectors: Singles, dipoles: Dipoles) -> float:
-    """How far the winding number just outside the surface falls below zero, on average over its area."""
+def leak(cloud: Survey, vectors: Singles, dipoles: Dipoles) -> tuple[float, bool]:
+    """How far the winding number just outside the surface falls below zero, on average over its area; and whether
+    it is near -1 anywhere, as it is beside a body that is inside out.
+    """
     running = np.cumsum(cloud.areas, dtype=float)
     rows = np.searchsorted(running, (np.arange(_PROBES) + 0.5) * (running[-1] / _PROBES))
     numbers = winding_numbers(dipoles, _beside(cloud, vectors, rows, 1.0))
-    outside = numbers[numbers < 0.4]  # The others have crossed a narrow gap into another part.
-    return float(-outside.mean()) if outside.size else 0.0
+    outside = numbers[numbers < _ACROSS]
+    return float(-outside.mean()) if outside.size else 0.0, bool(numbers.min() < _INVERTED)
 
 
 def _beside(cloud: Survey, vectors: Singles, rows: Ints, radii: float) -> Floats:

@@ -9,6 +9,8 @@ from surfrbf.compute.jit import kernel, unsigned
 from surfrbf.compute.threads import spread
 
 RANKS = np.array([1, 2, 3, 4, 6, 9, 12, 15])  # The neighbors that vote: the near ones, and a few to cross gaps.
+_DIRECTIONLESS = 8.0  # In noise variances: the squared length of an edge that is twice as long as its own error.
+_STEEP = 0.8  # An edge along a normal loses this share of its say.
 
 
 def edge_votes(cloud: Survey, normals: Singles, noise: Singles) -> Singles:
@@ -47,7 +49,7 @@ def _vote(
         for column in range(len(RANKS)):
             other = unsigned(neighbors[point, RANKS[column]])
             cosine = rise = other_rise = 0.0
-            square = 8.0 * noise[point] * noise[other]
+            square = _DIRECTIONLESS * noise[point] * noise[other]
             for axis in range(3):
                 gap = points[other, axis] - points[point, axis]
                 cosine += normals[point, axis] * normals[other, axis]
@@ -55,7 +57,7 @@ def _vote(
                 other_rise += normals[other, axis] * gap
                 square += gap * gap
             vote = cosine - 2.0 * rise * other_rise / square
-            tangent = 1.0 - 0.8 * max(rise * rise, other_rise * other_rise) / square
+            tangent = 1.0 - _STEEP * max(rise * rise, other_rise * other_rise) / square
             votes[point, column] = vote * vote * vote * tangent * tangent
 
 

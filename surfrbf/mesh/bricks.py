@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.arrays import Flags, Indices, Ints, Singles
-from surfrbf.compute.jit import flag, inline, kernel, signed, step
-from surfrbf.compute.lanes import WIDTH, aligned, bits, load, lowest_bit, store
+from surfrbf.compute.jit import flag, inline, kernel, signed, step, unsigned
+from surfrbf.compute.lanes import WIDTH, aligned, bits, load, lowest_bit, splat, store
 from surfrbf.compute.threads import in_pieces
 from surfrbf.mesh.sizing import BRICK
 from surfrbf.rbf.field import VALUE, Field, blend, workspace
@@ -21,6 +21,7 @@ from surfrbf.space.vectors import triple
 CELLS = BRICK**3
 PADDED = BRICK + 2
 # The 27 directions from a brick, itself included, are numbered x + 3y + 9z from 0 to 2 along each axis.
+OWN_DIRECTION = 13
 _SIDE = [0, *[1] * BRICK, 2]
 DIRECTION = np.array([_SIDE[x] + 3 * _SIDE[y] + 9 * _SIDE[z] for z, y, x in itertools.product(range(PADDED), repeat=3)])
 DIRECTION = DIRECTION.reshape(PADDED, PADDED, PADDED)
@@ -45,15 +46,8 @@ class Bricks(NamedTuple):
     values: Singles
 
 
-class Padded(NamedTuple):
-    """One brick with a layer of its neighbors' cells: values (NaN if unknown or finer), and each cell's number."""
-
-    values: Singles
-    numbers: Ints
-
-
-def make_padded() -> Padded:
-    return Padded(aligned(PADDED, PADDED, WIDTH), np.zeros((PADDED, PADDED, WIDTH), np.int64))
+def make_padded() -> Singles:
+    return aligned(PADDED, PADDED, WIDTH)
 
 
 def follow_surface(field: Field, octree: Octree, seeds: Ints, steps: float = np.inf) -> Bricks:
@@ -119,7 +113,7 @@ def _close_at_root(bricks: Bricks, slot: int) -> None:
     """Make the root's outermost cells count as outside, so that every surface closes."""
     for axis in range(3):
         for side in range(2):
-            if bricks.around[slot, 13 + (2 * side - 1) * 3**axis] < 0:
+            if bricks.around[slot, OWN_DIRECTION + (2 * side - 1) * 3**axis] < 0:
                 for cell in range(CELLS):
                     if cell // BRICK**axis % BRICK == side * (BRICK - 1):
                         bricks.values[slot, cell] = abs(bricks.values[slot, cell])
@@ -130,38 +124,66 @@ def _span(side: int) -> tuple[int, int]:
     return (0, 1, PADDED - 1)[side], (1, PADDED - 1, PADDED)[side]
 
 
+@inline
+def source(bricks: Bricks, slot: int, z: int, y: int, x: int) -> int:
+    """Where in `bricks.values`, taken as flat, a padded cell's value stands; negative if it is missing."""
+    cells, node, other = bricks.octree.cells, bricks.nodes[slot], bricks.around[slot, DIRECTION[z, y, x]]
+    shift, place = signed(cells[node, 3] - cells[other, 3]), signed(bricks.slots[other])
+    for axis, at in ((2, z), (1, y), (0, x)):
+        place = place * BRICK + (BRICK * cells[node, axis] + at - 1 >> shift & BRICK - 1)
+    return place
+
+
+@inline
+def _copy_side(bricks: Bricks, slot: int, direction: int, padded: Singles) -> None:
+    """Copy the cells that lie in one direction, line by line."""
+    (z0, z1), (y0, y1), (x0, x1) = _span(direction // 9), _span(direction // 3 % 3), _span(direction % 3)
+    cells, node, other = bricks.octree.cells, bricks.nodes[slot], bricks.around[slot, direction]
+    shift, values = signed(cells[node, 3] - cells[other, 3]), bricks.values[bricks.slots[other]]
+    low = BRICK * cells[node, 0] - 1, BRICK * cells[node, 1] - 1, BRICK * cells[node, 2] - 1
+    for z in range(z0, z1):
+        for y in range(y0, y1):
+            line = BRICK * ((low[1] + y >> shift & BRICK - 1) + BRICK * (low[2] + z >> shift & BRICK - 1))
+            for x in range(x0, x1):
+                padded[unsigned(z), unsigned(y), unsigned(x)] = values[
+                    unsigned(line + (low[0] + x >> shift & BRICK - 1))
+                ]
+
+
 @step
-def pad(bricks: Bricks, slot: int, padded: Padded) -> int:
-    """Fill `padded` for one brick. Returns a bit for each direction in which the values are missing."""
-    cells, node, missing = bricks.octree.cells, bricks.nodes[slot], 0
+def pad(bricks: Bricks, slot: int, padded: Singles) -> int:
+    """Fill `padded` with a brick and a layer of its neighbors' cells, NaN where those are unknown or finer.
+
+    Returns a bit for each direction in which they are.
+    """
+    for at in range(0, padded.size, WIDTH):
+        store(padded, at, splat(np.nan))
+    for z in range(BRICK):
+        for y in range(BRICK):
+            for x in range(BRICK):
+                padded[z + 1, y + 1, x + 1] = bricks.values[unsigned(slot), x + BRICK * (y + BRICK * z)]
+    missing = 0
     for direction in range(27):
         other = bricks.around[slot, direction]
-        row = bricks.slots[other] if other >= 0 else -1
-        missing |= (row < 0) << direction
-        coarser = cells[node, 3] - cells[other, 3] if row >= 0 else 0
-        x0, y0, z0 = BRICK * cells[node, 0] - 1, BRICK * cells[node, 1] - 1, BRICK * cells[node, 2] - 1
-        for z in range(*_span(direction // 9)):
-            for y in range(*_span(direction // 3 % 3)):
-                line = BRICK * ((y0 + y >> coarser) % BRICK + BRICK * ((z0 + z >> coarser) % BRICK))
-                for x in range(*_span(direction % 3)):
-                    cell = line + (x0 + x >> coarser) % BRICK
-                    padded.values[z, y, x] = bricks.values[row, cell] if row >= 0 else np.nan
-                    padded.numbers[z, y, x] = row * CELLS + cell
+        if other < 0 or bricks.slots[other] < 0:
+            missing |= 1 << direction
+        elif direction != OWN_DIRECTION:
+            _copy_side(bricks, slot, direction, padded)
     return missing
 
 
 @inline
-def crossed_cubes(padded: Padded, z: int, y: int) -> int:
+def crossed_cubes(padded: Singles, z: int, y: int) -> int:
     """A bit for each cube along a line whose known corners are not all on one side."""
     inside = outside = 0
     for corner in range(4):
-        line = load(padded.values, WIDTH * (PADDED * (z + (corner >> 1)) + y + (corner & 1)))
+        line = load(padded, WIDTH * (PADDED * (z + (corner >> 1)) + y + (corner & 1)))
         inside, outside = inside | bits(line < 0.0), outside | bits(line >= 0.0)
     return (inside | inside >> 1) & (outside | outside >> 1) & (1 << PADDED - 1) - 1
 
 
 @kernel
-def _request(changed: Ints, bricks: Bricks, padded: Padded, wanted: Flags) -> None:
+def _request(changed: Ints, bricks: Bricks, padded: Singles, wanted: Flags) -> None:
     """Mark the leaves that hold the missing corners of crossed cubes."""
     for slot in changed:
         missing, needed = pad(bricks, slot, padded), 0

@@ -8,7 +8,17 @@ from surfrbf.arrays import Floats, Indices, Ints, Singles
 from surfrbf.compute.jit import inline, kernel, step
 from surfrbf.compute.lanes import lowest_bit
 from surfrbf.compute.threads import in_pieces, per_thread
-from surfrbf.mesh.bricks import DIRECTION, PADDED, TOUCHED, Bricks, Padded, crossed_cubes, make_padded, pad
+from surfrbf.mesh.bricks import (
+    DIRECTION,
+    OWN_DIRECTION,
+    PADDED,
+    TOUCHED,
+    Bricks,
+    crossed_cubes,
+    make_padded,
+    pad,
+    source,
+)
 from surfrbf.mesh.cases import EDGES, FACE_EDGES, FACES, LINKS
 from surfrbf.mesh.sizing import BRICK
 from surfrbf.mesh.weld import Piece, weld
@@ -17,7 +27,6 @@ from surfrbf.space.vectors import Triple
 _END_MARGIN = 0.02  # A vertex keeps this share of its edge away from the ends, so that no triangle is empty.
 _CUBES = (PADDED - 1) ** 3
 _PIECE = 128  # Bricks.
-_OWN_DIRECTION = 13
 _VERTICES, _FACES = 0, 1
 Spot = tuple[int, int, int]
 
@@ -73,7 +82,12 @@ def _position(bricks: Bricks, slot: int, spot: Spot) -> Triple:
 
 
 @inline
-def _vertex(bricks: Bricks, slot: int, padded: Padded, cube: Spot, edge: int, output: _Output) -> int:
+def _key(first: int, second: int) -> int:
+    return min(first, second) << 32 | max(first, second)
+
+
+@inline
+def _vertex(bricks: Bricks, slot: int, padded: Singles, cube: Spot, edge: int, output: _Output) -> int:
     """The vertex on an edge of a cube, made if it is new. One that other bricks may share gets a key."""
     low, high = _corner(cube, EDGES[edge, 0]), _corner(cube, EDGES[edge, 1])
     vertex = output.known[edge >> 2, low[0], low[1], low[2]]
@@ -81,7 +95,7 @@ def _vertex(bricks: Bricks, slot: int, padded: Padded, cube: Spot, edge: int, ou
         return vertex
     vertex = output.known[edge >> 2, low[0], low[1], low[2]] = output.counts[_VERTICES]
     output.counts[_VERTICES] += 1
-    share = padded.values[low] / (padded.values[low] - padded.values[high])
+    share = padded[low] / (padded[low] - padded[high])
     share = min(max(share, _END_MARGIN), 1 - _END_MARGIN)
     cube_of_brick = bricks.octree.cubes[bricks.nodes[slot]]
     side = 2 * cube_of_brick[3] / BRICK
@@ -90,24 +104,23 @@ def _vertex(bricks: Bricks, slot: int, padded: Padded, cube: Spot, edge: int, ou
         output.piece.vertices[vertex, axis] = cube_of_brick[axis] + side * (
             a[axis] + share * (b[axis] - a[axis]) - BRICK / 2
         )
-    first, second = padded.numbers[low], padded.numbers[high]
     private = min(low[0], min(low[1], low[2])) > 1 and max(high[0], max(high[1], high[2])) < BRICK
-    output.piece.keys[vertex] = -1 if private else min(first, second) << 32 | max(first, second)
+    output.piece.keys[vertex] = -1 if private else _key(source(bricks, slot, *low), source(bricks, slot, *high))
     output.piece.sides[vertex] = side
     return vertex
 
 
 @inline
-def _links(padded: Padded, cube: Spot) -> int:
+def _links(padded: Singles, cube: Spot) -> int:
     """Each crossed edge's successor. On a face with two diagonal inside corners, the saddle value decides."""
     case = links = 0
     for corner in range(8):
-        case |= (padded.values[_corner(cube, corner)] < 0) << corner
+        case |= (padded[_corner(cube, corner)] < 0) << corner
     for face in range(6):
         joined = 0
         if LINKS[case, face, 0] != LINKS[case, face, 1]:
-            a, b = padded.values[_corner(cube, FACES[face, 0])], padded.values[_corner(cube, FACES[face, 1])]
-            c, d = padded.values[_corner(cube, FACES[face, 2])], padded.values[_corner(cube, FACES[face, 3])]
+            a, b = padded[_corner(cube, FACES[face, 0])], padded[_corner(cube, FACES[face, 1])]
+            c, d = padded[_corner(cube, FACES[face, 2])], padded[_corner(cube, FACES[face, 3])]
             joined = int(a * c > b * d if a < 0 else b * d > a * c)
         links |= LINKS[case, face, joined]
     return links
@@ -161,7 +174,7 @@ def _fan(output: _Output, count: int) -> None:
 
 
 @inline
-def _march_cube(bricks: Bricks, slot: int, padded: Padded, cube: Spot, output: _Output) -> None:
+def _march_cube(bricks: Bricks, slot: int, padded: Singles, cube: Spot, output: _Output) -> None:
     links, loop, keys = _links(padded, cube), output.loop, output.piece.keys
     while links:
         edge, count, passed = lowest_bit(links) >> 2, 0, 0
@@ -181,12 +194,12 @@ def _march_cube(bricks: Bricks, slot: int, padded: Padded, cube: Spot, output: _
 
 
 @kernel
-def _march(start: int, stop: int, bricks: Bricks, padded: Padded, output: _Output) -> None:
+def _march(start: int, stop: int, bricks: Bricks, padded: Singles, output: _Output) -> None:
     """A cube belongs to the finest brick that it touches, and among equals to the first."""
     levels = bricks.octree.cells[:, 3]
     for slot in range(start, stop):
         foreign, node = pad(bricks, slot, padded), bricks.nodes[slot]
-        for direction in range(_OWN_DIRECTION):
+        for direction in range(OWN_DIRECTION):
             foreign |= (levels[bricks.around[slot, direction]] == levels[node]) << direction
         output.known[:] = -1
         for z in range(PADDED - 1):

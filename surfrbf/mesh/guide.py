@@ -9,6 +9,7 @@ from surfrbf.cloud.samples import Samples
 from surfrbf.rbf.field import Field, evaluate
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import PointTree, build_tree
+from surfrbf.space.vectors import units
 
 TRIANGLES_PER_POINT = 4
 FEWEST_TRIANGLES = 200_000  # Small clouds get this budget: their surface is smoother than their spacing.
@@ -23,7 +24,7 @@ _THINNED = 0.3  # Where the samples are thinned, detail finer than this share of
 _WRAPPING = 2.0  # The surface wraps around foliage, with this much more area than a sheet through it.
 _CLUTTERED = 1.5  # In spacings: the detail in foliage is chance.
 _REFINED = 5  # Guide points around a point: enough to sway their brick.
-_REFINED_BUDGET = 2.5
+_REFINED_BUDGET = 2.5  # Times the budget, for each refinement: room to halve the cells on half the surface.
 
 
 class Guide(NamedTuple):
@@ -69,7 +70,6 @@ def refined(guide: Guide, points: Floats, room: float) -> Guide:
 def _turns(field: Field, positions: Floats, spacings: Singles) -> Singles:
     """The angle, in radians, by which the gradient turns within a spacing: large at creases and in thin walls."""
     probes = (positions[:, None] + spacings[:, None, None] * _PROBES).reshape(-1, 3)
-    gradients = evaluate(field, probes)[:, 1:].reshape(-1, len(_PROBES), 3)
-    gradients = gradients / np.sqrt(np.einsum("gpc,gpc->gp", gradients, gradients) + 1e-30)[..., None]
+    gradients = units(evaluate(field, probes)[:, 1:]).reshape(-1, len(_PROBES), 3)
     mean = np.einsum("gpc->gc", gradients) / len(_PROBES)
     return np.nan_to_num(np.sqrt(np.abs(1 - np.einsum("gc,gc->g", mean, mean))))

@@ -9,6 +9,7 @@ from surfrbf.mesh.guide import Guide
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import build_tree
 
+_WITNESSES, _MOST_STRIDE = 100_000, 5  # In a large mesh, some of the vertices can stand for the rest.
 _FEWEST_SAMPLES = 20  # A part that fewer samples lie on is a speck.
 
 
@@ -24,7 +25,10 @@ def supported_vertices(vertices: Floats, faces: Indices, guide: Guide) -> Flags:
     labels = label_parts(faces, len(vertices))
     if not labels.any():
         return np.ones(len(vertices), bool)
-    found = nearest(build_tree(vertices, in_morton_order=False), guide.tree.points, 1)[0][:, 0]
+    stride = min(1 + len(vertices) // _WITNESSES, _MOST_STRIDE)
+    found = (
+        stride * nearest(build_tree(vertices[::stride].copy(), in_morton_order=False), guide.tree.points, 1)[0][:, 0]
+    )
     held = guide.stride * np.bincount(labels[found], minlength=labels.max() + 1)
     return (held >= min(_FEWEST_SAMPLES, held.max()))[labels]
 
@@ -69,10 +73,11 @@ def _balance(faces: Indices, balances: Ints) -> None:
 
 @inline
 def find_root(labels: Indices, vertex: int) -> int:
-    while labels[vertex] != vertex:
-        labels[vertex] = labels[labels[vertex]]
-        vertex = labels[vertex]
-    return vertex
+    root = unsigned(labels[unsigned(vertex)])
+    while unsigned(labels[root]) != root:
+        labels[root] = labels[unsigned(labels[root])]
+        root = unsigned(labels[root])
+    return root
 
 
 @kernel

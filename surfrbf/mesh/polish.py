@@ -18,7 +18,10 @@ _SUM, _NORMAL, _AREA, _VALENCE = 0, 3, 6, 7
 
 
 def polish(field: Field, vertices: Floats, faces: Indices, sides: Singles) -> tuple[Floats, Singles]:
-    """The moved vertices and their unit normals. The vertices of a face that would fold over stay where they were."""
+    """The moved vertices and their unit normals.
+
+    The vertices of a face that folds over go back, and onto the zero set from there; if it still folds, they stay back.
+    """
     rings = np.zeros((len(vertices), 8), np.float32)
     _sum_rings(vertices, faces, rings)
     moved, normals = np.empty_like(vertices), np.empty((len(vertices), 3), np.float32)
@@ -29,15 +32,15 @@ def polish(field: Field, vertices: Floats, faces: Indices, sides: Singles) -> tu
         _project(field, pending, moved, normals, sides, *scratch)
 
     in_pieces(place, len(vertices), 1 << 13)
-    restored = np.zeros(len(vertices), bool)
-    suspects = np.ones(len(vertices), bool)
+    suspects, retreats = np.ones(len(vertices), bool), np.zeros(len(vertices), np.int8)
     while True:
         folded = np.zeros(len(vertices), bool)
         spread(_find_folds, len(faces), 1 << 17, moved, normals, faces, suspects, folded)
-        suspects = folded & ~restored
-        if not suspects.any():
+        suspects = folded & (retreats < 2)
+        if not (rows := np.flatnonzero(suspects)).size:
             return moved, normals
-        moved[suspects], restored = vertices[suspects], restored | suspects
+        moved[rows], retreats[rows] = vertices[rows], retreats[rows] + 1
+        _project(field, rows[retreats[rows] == 1], moved, normals, sides, np.empty((GROUP, 3)), *workspace(GROUP))
 
 
 @kernel

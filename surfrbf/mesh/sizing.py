@@ -9,6 +9,7 @@ from surfrbf.space.tree import box_sums, running_sums
 
 BRICK = 8  # Cells along a brick's side.
 _MARGIN = 1.2  # A brick answers for the guide points this many half-sides from its middle.
+_SEED_REACH = 1 + 1.1 / BRICK  # A plane within half a cell of a brick's wall shows only with the brick beyond.
 
 
 def lay_bricks(guide: Guide, sizes: Floats) -> tuple[Octree, Ints, float]:
@@ -26,5 +27,6 @@ def lay_bricks(guide: Guide, sizes: Floats) -> tuple[Octree, Ints, float]:
     octree = subdivide(root_side(BRICK * 2 ** (np.angle(octaves) / (2 * np.pi))), should_split, balanced=True)
     nodes = leaves(octree)
     middles, halves = octree.cubes[nodes, :3].copy(), octree.cubes[nodes, 3].copy()
-    areas, counts = box_sums(guide.tree, running_sums(guide.areas, np.ones(len(sizes))), middles, halves).T
-    return octree, nodes[counts > 0], float(TRIANGLES_PER_CELL * np.sum(areas / (2 * halves / BRICK) ** 2))
+    running = running_sums(guide.areas)
+    areas, nearby = (box_sums(guide.tree, running, middles, reach * halves)[:, 0] for reach in (1.0, _SEED_REACH))
+    return octree, nodes[nearby > 0], float(TRIANGLES_PER_CELL * np.sum(areas / (2 * halves / BRICK) ** 2))

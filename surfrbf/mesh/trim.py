@@ -12,7 +12,7 @@ from surfrbf.mesh.parts import corners_in, keep_vertices, label_parts, on_border
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import PointTree
 
-_NEAREST = 6
+_NEAREST = 6  # Enough to surround a vertex, so that their middle is close to it.
 _BORDER = 1.55  # In spacings from the middle of the nearest samples: one or two past the outermost of them.
 _BERTH = 0.8  # In clutter the border is this much farther out.
 _FRINGE = 0.5  # Deeper inside the border than this, nothing needs smoothing.
@@ -31,7 +31,10 @@ class Outline(NamedTuple):
 
 def make_outline(samples: Samples) -> Outline:
     """Clutter gets a wider berth, so that the surface around twigs and leaves can close."""
-    return Outline(samples.dipoles.tree, samples.spacings * (1 + _BERTH * samples.clutter))
+    return Outline(
+        samples.dipoles.tree,
+        samples.spacings * (1 + _BERTH * samples.clutter / np.sqrt(samples.strides, dtype=np.float32)),
+    )
 
 
 def trim(outline: Outline, vertices: Floats, faces: Indices, sides: Singles) -> tuple[Floats, Indices, Singles]:

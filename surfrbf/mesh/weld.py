@@ -7,6 +7,7 @@ import numpy as np
 from surfrbf.arrays import Floats, Indices, Ints, Singles
 from surfrbf.compute.jit import inline, kernel, signed
 
+_ROOM = 1.3  # Places in the table for each keyed vertex; most keys come twice or more, so it stays under half full.
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing.
 
 
@@ -32,7 +33,7 @@ def weld(pieces: list[Piece]) -> tuple[Floats, Indices, Singles]:
         np.empty((faces, 3), np.int32),
     )
     shared = sum(np.count_nonzero(piece.keys >= 0) for piece in pieces)
-    table = np.full(1 << int(1.3 * shared + 2).bit_length(), -1, np.int32)
+    table = np.full(1 << int(_ROOM * shared + 2).bit_length(), -1, np.int32)
     vertices = faces = 0
     pieces.reverse()
     while pieces:

@@ -6,7 +6,7 @@ from surfrbf.arrays import Flags, Floats
 from surfrbf.cloud.samples import Samples
 from surfrbf.rbf.targets import Targets
 from surfrbf.space.octree import Octree, root_side, subdivide
-from surfrbf.space.tree import box_sums, running_sums
+from surfrbf.space.tree import box_sums, build_tree, running_sums
 
 FIT_REACH = 1.45  # A block is fitted to the points within this many half-sides of its middle.
 _EXACT_POINTS = 180  # For exact data. The cost of a point grows with its square; with fewer, thin parts break up.
@@ -15,6 +15,7 @@ _POINTS_PER_TOLERANCE = 8000  # Likewise for a loose tolerance, under which a bl
 _DEFAULT_TOLERANCE = 0.015  # In spacings: what _EXACT_POINTS suits.
 _MOST_POINTS = 1400
 _FEWEST_SAMPLES = 48  # On scan lines, a block must span several lines however many points that is.
+_ALL_COUNTED, _MOST_STRIDE = 50_000, 4  # Beyond so many samples, counting some of them is close enough.
 _TYPICAL_FILL = 0.5  # How full a block is that a typical piece of surface crosses squarely; obliquely, it is fuller.
 
 
@@ -26,9 +27,10 @@ def make_blocks(samples: Samples, targets: Targets) -> Octree:
     capacity = np.maximum(points / samples.strides, _FEWEST_SAMPLES)
     some = slice(None, None, 1 + len(fine) // 10_000)
     typical = np.median(samples.spacings[some] * np.sqrt(_TYPICAL_FILL * capacity[some])) / FIT_REACH
-    loads = running_sums(1 / capacity)
+    stride = min(1 + len(fine) // _ALL_COUNTED, _MOST_STRIDE)
+    tree, loads = build_tree(samples.dipoles.tree.points[::stride].copy()), running_sums(stride / capacity[::stride])
 
     def overfull(middles: Floats, halves: Floats) -> Flags:
-        return box_sums(samples.dipoles.tree, loads, middles, FIT_REACH * halves)[:, 0] > 1
+        return box_sums(tree, loads, middles, FIT_REACH * halves)[:, 0] > 1
 
     return subdivide(root_side(typical), overfull)

@@ -10,9 +10,10 @@ from surfrbf.rbf.greedy import MOST_COLUMNS
 from surfrbf.rbf.targets import Targets
 from surfrbf.space.octree import DEEPEST, OCTANTS, split_leaves
 from surfrbf.space.tree import moved_tree
+from surfrbf.space.vectors import lengths
 
 MESH_SHARE, MESH_SLACK = 0.999, 2.0  # This share of the points must be within so many accuracies of the mesh.
-_ROUNDS = 24
+_ROUNDS = 24  # Most scans need four; the last few points of a rough one take the rest.
 _FULL = 0.9  # Of the most centers that a block can have.
 _SPLITTING_ROUNDS = (4, 8, 12)
 _TIGHTENING, _TIGHTEST = 0.85, 0.4  # Of the tolerance, round by round, so that a refit makes no new misses.
@@ -29,7 +30,7 @@ def distances(field: Field, points: Floats, accuracy: float | None = None) -> Fl
     true distance cannot exceed the way to one.
     """
     probed = evaluate(field, points)
-    result = np.abs(probed[:, 0], dtype=float) / _lengths(probed[:, 1:])
+    result = np.abs(probed[:, 0], dtype=float) / lengths(probed[:, 1:])
     if accuracy is not None:
         rows = np.flatnonzero(result > accuracy / 2)
         ways = _way_to_zero(field, points[rows], probed[rows, 0], _downhill(probed[rows]), accuracy)
@@ -56,7 +57,7 @@ def _way_to_zero(field: Field, points: Floats, values: Singles, rays: Floats, ac
 
 def _downhill(probed: Singles) -> Floats:
     """Unit vectors along which |s| falls."""
-    return probed[:, 1:] * (-np.sign(probed[:, 0], dtype=float) / _lengths(probed[:, 1:]))[:, None]
+    return probed[:, 1:] * (-np.sign(probed[:, 0], dtype=float) / lengths(probed[:, 1:]))[:, None]
 
 
 def enforce(field: Field, samples: Samples, targets: Targets, points: Floats, accuracy: float) -> tuple[Field, Targets]:
@@ -94,7 +95,3 @@ def _refit_around(field: Field, samples: Samples, targets: Targets, spots: Float
     return refit(
         field, np.r_[blocks[~full], old : old + added], samples, targets, max(_TIGHTENING ** (attempt + 1), _TIGHTEST)
     )
-
-
-def _lengths(vectors: Singles) -> Singles:
-    return np.sqrt(np.einsum("nc,nc->n", vectors, vectors) + np.float32(1e-30))

@@ -127,7 +127,7 @@ def _crosses_anchor(field: Field, node: int, rows: Singles, layout: Layout) -> b
     Beyond a sharp crease, the two faces continued as a cross fit the points better than any rounded edge.
     """
     crossed = 0
-    for at in range(layout.last_pair, layout.last_pair + ANCHOR_ROWS, WIDTH):
+    for at in range(layout.last_pair, min(layout.last_pair + ANCHOR_ROWS, layout.rows), WIDTH):
         wanted = load(rows, VALUE * rows.shape[1] + at)
         sure = load(rows, WEIGHT * rows.shape[1] + at) * abs(wanted) > 1.0
         crossed |= bits(sure & (block_value(field, node, take(rows, at)) * wanted < _CROSSED * wanted * wanted))

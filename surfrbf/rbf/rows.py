@@ -31,22 +31,25 @@ MOST_ROWS = MOST_POINTS + 3 * _MOST_PAIRED + 2 * _MOST_CONTEXT + 16 * WIDTH  # W
 _FINEST = 5e-4  # In half-sides: a tighter tolerance would chase the rounding of float32.
 _FADING = 1.3  # Outside its own cube a block counts less, and a point's weight falls by this much per half-side.
 _STEEP_FADING, _FAINTEST = 4.5, 0.1  # Fewer centers go to the overlap, at some cost in mean error: for a set accuracy.
-_PAIR_STRIDE = 2  # On exact data, one sample in so many gets a pair; more change nothing.
+_PAIR_STRIDE = 3  # On exact data, one sample in so many gets a pair; more change nothing.
 _OFFSET_SPACINGS, _OFFSET_ERRORS = 0.4, 2.0  # An offset is the larger of these many spacings and allowed errors,
 _OFFSET_CLEARANCE = 0.6  # but no more than this share of the way to the middle of a gap or a wall.
 _SLOPE_ERROR = 0.4  # A pair's allowed error, as a share of its offset.
 _TANGENT_SPACINGS = 0.15  # Half the length of a pair along the surface,
 _TILT_ERROR = 0.15  # and its allowed error as a share of that.
 _ANCHOR_COUNT = 27
-_ANCHORS = np.array([*itertools.product((-1.15, 0.0, 1.15), repeat=3), *[(0, 0, 0)] * 5], np.float32).T.copy()
+# The edges' middles come last: a block without points does with the first packet.
+_LATTICE = sorted(itertools.product((-1.15, 0.0, 1.15), repeat=3), key=lambda spot: spot.count(0) == 1)
+_ANCHORS = np.array(_LATTICE + [(0, 0, 0)] * 5, np.float32).T.copy()
 ANCHOR_ROWS = _ANCHORS.shape[1]
 _ANCHOR_SPACINGS = 2.0  # Closer to the data than this, an anchor's distance is too rough.
 _WINDING_SLOPE = 3.0  # From the winding number's offset from a half to the sine of the angle above a hole's rim.
-_SURE = 0.6  # An anchor with a smaller sine lies in a gap of the data, near the surface that will bridge it.
+_SURE = 0.95  # An anchor with a smaller sine lies in a gap of the data, near the surface that will bridge it.
+_SURE_IN_SCENE = 0.6  # There the sine is an average over tangent planes, and seldom near 1.
 _SURE_WEIGHT, _UNSURE_WEIGHT = 2.0, 0.3  # Over the anchor's distance.
 _FEW_POINTS = 20  # With fewer, a block needs context as one in a gap does.
 _CONTEXT_REACH = 3.0  # In half-sides.
-_CONTEXT_ERROR = 0.02  # In half-sides, at one half-side outside the block's cube; it grows with the square.
+_CONTEXT_ERROR = 0.01  # In half-sides, at one half-side outside the block's cube; it grows with the square.
 _CONTEXT_OFFSET = 0.1  # In half-sides, at least.
 
 
@@ -194,20 +197,24 @@ def _pair_rows(
 
 
 @inline
-def _anchor_rows(samples: Samples, closed: bool, block: Block, scales: Scales, rows: Singles, row: int) -> bool:
-    """A lattice of rough signed distances, which rules out false sheets. Returns whether a gap passes through it."""
+def _anchor_rows(
+    samples: Samples, closed: bool, block: Block, scales: Scales, rows: Singles, row: int
+) -> tuple[int, bool]:
+    """A lattice of rough signed distances, which rules out false sheets; and whether a gap passes through it."""
     gap = False
     for at in range(0, ANCHOR_ROWS, WIDTH):
+        if at and not row and not gap:
+            return at, gap
         u = take(_ANCHORS, at)
         winding, height, distance = sense(samples.dipoles, scaled(u, splat(block.half)), block.middle, 1 / block.half)
         sine = minimum(maximum(_WINDING_SLOPE * (0.5 - winding) if closed else height / distance, -1.0), 1.0)
         clear = (distance > _ANCHOR_SPACINGS * scales.spacing + 4 * scales.noise) & (ramp() < _ANCHOR_COUNT - at)
-        unsure = abs(sine) < _SURE
+        unsure = abs(sine) < (_SURE if closed else _SURE_IN_SCENE)
         gap |= bits(clear & unsure) != 0
         weight = where(clear, where(unsure, _UNSURE_WEIGHT, _SURE_WEIGHT * block.firmness) / distance, 0.0)
         for line, values in enumerate((*u, weight, where(clear, sine * distance, 0.0))):
             store(rows, line * rows.shape[1] + row + at, values)
-    return gap
+    return row + ANCHOR_ROWS, gap
 
 
 @inline
@@ -252,8 +259,7 @@ def fill_rows(samples: Samples, targets: Targets, block: Block, found: Indices, 
         last_pair = _pad(rows, _pair_rows(samples, block, scales, near, rows, first_pair, targets.with_tangents))
     else:
         scales = Scales(0.0, 0.0, _FINEST, _FINEST)
-    count = last_pair + ANCHOR_ROWS
-    in_gap = _anchor_rows(samples, targets.closed, block, scales, rows, last_pair)
+    count, in_gap = _anchor_rows(samples, targets.closed, block, scales, rows, last_pair)
     if (in_gap and targets.closed) or 0 < points < _FEW_POINTS:  # An open scene's gaps are small, or stay open.
         count = _context_rows(samples, block, scales, found[1], rows, count)
     count = _pad(rows, _pin_rows(targets.pins, block, rows, count))

@@ -17,12 +17,12 @@ from surfrbf.space.vectors import triple
 
 # λ is against weighted residuals, of which 1 is the allowed error, and the energy in the block's coordinates.
 _EXACT_STRENGTH = 25.0  # Costs exact data no accuracy; below 1, the function swings into false sheets between anchors.
-_LEAST_STRENGTH = 5.0
+_LEAST_STRENGTH = 5.0  # For noisy data, whose weights are lower.
 _TYPICAL_STRENGTH = 200.0  # Where the search begins.
 _CAUTION = 1.2  # The centers were chosen where the noise looked like shape, which biases the likelihood.
 _RETREAT, _WEAKEST = 3.0, 0.3  # Steps down from a λ that costs too much, and where they end.
 _STEP = np.log(5.0)  # Between trial values of λ; a parabola through the best three finds the rest.
-_MOST_TRIALS = 8
+_MOST_TRIALS = 8  # By then λ has left the range in which it matters.
 _LEAST_PIVOT = 1e-14  # Of the diagonal: anything less is rounding.
 _ZEROS = np.zeros(WIDTH)
 

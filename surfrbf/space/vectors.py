@@ -1,4 +1,4 @@
-"""Single vectors in kernels, as tuples."""
+"""Vectors: single ones in kernels, as tuples, and arrays of them."""
 
 import numpy as np
 
@@ -6,6 +6,15 @@ from surfrbf.arrays import Floats, Singles
 from surfrbf.compute.jit import double, inline
 
 Triple = tuple[float, float, float]
+
+
+def lengths(vectors: np.ndarray) -> np.ndarray:
+    """Along the last axis; never quite zero, so that they can be divided by."""
+    return np.sqrt(np.einsum("...c,...c->...", vectors, vectors) + 1e-30)
+
+
+def units(vectors: np.ndarray) -> np.ndarray:
+    return vectors / lengths(vectors)[..., None]
 
 
 @inline

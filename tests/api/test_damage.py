@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 from shapes import SHAPES
-from truth import assert_identical, assert_shape, noisy, sampled
+from truth import assert_identical, assert_shape, assert_solid, noisy, sampled
 
-from surfrbf import reconstruct
+from surfrbf import InputError, reconstruct
 
 
 def test_duplicates_and_nans_are_counted_and_change_nothing():
@@ -45,3 +45,21 @@ def test_sparse_region_is_kept():
 @pytest.mark.parametrize("step", [0.005, 0.02, 0.03], ids=["below the spacing", "at the spacing", "above it"])
 def test_quantized_coordinates(step):
     assert_shape(reconstruct(step * np.round(sampled("ring", 20_000)[0] / step)), "ring", step / 8)
+
+
+def test_many_placeholders_in_a_survey():
+    far = sampled("ball")[0] + [5e5, 6e6, 0]
+    report = reconstruct(np.vstack([far, np.zeros((400, 3))])).report
+    assert report.strays == 400
+    assert report.volume == pytest.approx(4 / 3 * np.pi, rel=0.002)
+
+
+def test_noise_of_five_spacings():
+    mesh = reconstruct(noisy(sampled("ball", 50_000)[0], 0.08))
+    assert_solid(mesh)
+    assert mesh.report.volume == pytest.approx(4 / 3 * np.pi, rel=0.04)
+
+
+def test_size_beyond_floating_point_is_refused():
+    with pytest.raises(InputError, match="size of the cloud"):
+        reconstruct(1e150 * sampled("ball")[0])

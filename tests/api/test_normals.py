@@ -23,3 +23,10 @@ def test_damaged_normals(damage):
     points, normals = sampled("mug")
     factors = FACTORS[damage](points[:, 0], np.random.default_rng(0).random(len(points)))
     assert_shape(reconstruct(points, normals * factors[:, None]), "mug", 1e-3)
+
+
+@pytest.mark.parametrize("size", [1.0, 0.4])
+def test_one_body_of_two_with_inward_normals(size):
+    points, normals = sampled("ball")
+    mesh = reconstruct(np.vstack([points, size * points + [3, 0, 0]]), np.vstack([normals, -normals]))
+    assert mesh.report.volume == pytest.approx(4 / 3 * np.pi * (1 + size**3), rel=0.002)

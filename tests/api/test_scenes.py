@@ -127,3 +127,16 @@ def test_border_is_within_two_or_three_spacings(name):
     ticks = np.linspace(-1, 1, 70)
     points = terrain() if name == "random" else grid(ticks, ticks, [0.0])
     assert np.abs(reconstruct(points).vertices[:, :2]).max() < 1.06
+
+
+@pytest.mark.parametrize("height", np.linspace(0.9, 1.1, 12).round(3))
+def test_level_floor_survives_wherever_it_lies_among_the_cells(height):
+    level = terrain(4000, lambda ground: np.zeros(len(ground)))
+    mesh = reconstruct(noisy(np.vstack([2 * level, 0.5 * level[:1500] + [0, 0, height]]), 0.0005))
+    assert mesh.report.area == pytest.approx(16 + 1, rel=0.08)
+
+
+def test_forced_closed_terrain_is_one_solid():
+    mesh = reconstruct(terrain(), closed=True)
+    assert topology(mesh.faces) == Topology(parts=1, euler=2)
+    assert mesh.report.mean_error < 1e-3
