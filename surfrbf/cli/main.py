@@ -14,6 +14,8 @@ from surfrbf.cli.info import info
 from surfrbf.cli.mesh import mesh
 from surfrbf.cli.reconstruct import reconstruct
 from surfrbf.cli.slice import slice_command
+from surfrbf.cli.stats import stats
+from surfrbf.cli.stats.gam import command as gam
 from surfrbf.errors import AccuracyError, InputError, OptionError, OutputError, SurfrbfError
 
 FAILED, BAD_USAGE, BAD_INPUT, BAD_OUTPUT, INACCURATE = 1, 2, 3, 4, 5
@@ -24,7 +26,7 @@ _SIGNALED = 128  # Plus the signal's number, as shells report it.
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="surfrbf")
 def main() -> None:
-    """Turn a scanner's point cloud into a mesh, with radial basis functions.
+    """Turn a scanner's point cloud into a mesh, with radial basis functions; or fit a statistical model to a table.
 
     \b
     Exit status: 0 done, 1 other failure, 2 bad options, 3 bad input, 4 output not written,
@@ -32,8 +34,9 @@ def main() -> None:
     """
 
 
-for command in (reconstruct, info, mesh, evaluate, slice_command):
+for command in (reconstruct, info, mesh, evaluate, slice_command, stats):
     main.add_command(command)
+main.add_command(gam, "fit-gam")
 
 
 def run() -> NoReturn:

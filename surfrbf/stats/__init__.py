@@ -1,0 +1,17 @@
+"""Statistical models as scikit-learn-style estimators. Each is imported on first use."""
+
+from importlib import import_module
+from typing import Any
+
+from surfrbf.stats.registry import ESTIMATORS, estimator_class
+
+_HOMES = {"load_model": "model_file", "read_table": "reading"}
+__all__ = [*_HOMES, *ESTIMATORS]
+
+
+def __getattr__(name: str) -> Any:  # noqa: ANN401
+    if name in ESTIMATORS:
+        return estimator_class(name)
+    if name in _HOMES:
+        return getattr(import_module(f"surfrbf.stats.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'surfrbf.stats' has no attribute {name!r}")
