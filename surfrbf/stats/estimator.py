@@ -5,6 +5,7 @@ A model stores its options in `__init__`, returns a dataclass from `_fit`, and r
 
 import inspect
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -16,9 +17,9 @@ from surfrbf.stats.cells import to_number
 from surfrbf.stats.model_file import save_model
 from surfrbf.stats.registry import ESTIMATORS, MODELS
 from surfrbf.stats.schema import Dataset, Schema
-from surfrbf.stats.selection import choose_target, prepare
+from surfrbf.stats.selection import Wanted, choose_target, prepare
 from surfrbf.stats.summary import Summary, with_data
-from surfrbf.stats.table import Column, Table, as_column, as_table
+from surfrbf.stats.table import Column, as_column, as_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -43,22 +44,19 @@ class Estimator:
         Without `predictors`, constant columns and identifiers are set aside.
         """
         table = as_table(X)
-        named_target, named_predictors = self._wanted_columns(table)
+        wanted = self._wanted_columns(predictors)
         if y is None or isinstance(y, str):
-            target = choose_target(table, named_target if y is None else y)
-            response, y = table.columns[target], None
-            table = Table(
-                {name: table.columns[name] for name in table.columns if name != target}, table.rows, table.named
-            )
+            target = choose_target(table, wanted.target if y is None else y)
+            others = {name: column for name, column in table.columns.items() if name != target}
+            if target in [table.find(name) for name in wanted.required]:
+                raise OptionError(f"the response {target!r} cannot also be a predictor")
+            response, y, table = table.columns[target], None, replace(table, columns=others)
         else:
-            target = named_target or str(getattr(y, "name", None) or "y")
+            target = wanted.target or str(getattr(y, "name", None) or "y")
             y = np.asarray(y)
             y = y[:, 0] if y.shape[1:] == (1,) else y
             response = as_column(y, target)
-        chosen = predictors if named_predictors is None else named_predictors
-        if chosen is not None and target in chosen and target not in table.columns:
-            raise OptionError(f"the response {target!r} cannot also be a predictor")
-        data = prepare(table, target, response, isinstance(self, Classifier), chosen)
+        data = prepare(table, target, response, isinstance(self, Classifier), wanted)
         self._check_data(data)
         self.schema_ = data.schema
         self._keep_labels(response, y)
@@ -114,9 +112,8 @@ class Estimator:
 
         return plot_profiles(self.schema_, self._predict, self.sample_)
 
-    def _wanted_columns(self, table: Table) -> tuple[str | None, Sequence[str] | None]:
-        """The response and the predictors, where the model's options name them."""
-        return None, None
+    def _wanted_columns(self, predictors: Sequence[str] | None) -> Wanted:
+        return Wanted(required=predictors or (), others=not predictors)
 
     # What scikit-learn asks for.
 
@@ -208,7 +205,8 @@ class Classifier(Estimator):
 
     def predict(self, X: Data) -> np.ndarray:
         """The likeliest class of each row, or None where it has no probabilities."""
-        return self._on_complete_rows(X, lambda values: self.classes_[self._predict(values).argmax(axis=1)])
+        shares = self.predict_proba(X)
+        return _likeliest(self.classes_, shares)
 
     def score(self, X: Data, y: Data) -> float:
         """Accuracy, over the rows that have a response and a prediction."""
@@ -217,9 +215,18 @@ class Classifier(Estimator):
         return float(np.mean(self.classes_[shares[known].argmax(axis=1)] == np.ravel(y)[known]))
 
     def _columns(self, values: Floats) -> dict[str, np.ndarray]:
-        shares, classes = self._predict(values), self.schema_.classes or ()
+        return self._class_columns("prediction", self._predict(values))
+
+    def _with_classes(self, columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """For models with a band, whose prediction is the second class's probability."""
+        return columns | self._class_columns(
+            "class", np.column_stack([1 - columns["prediction"], columns["prediction"]])
+        )
+
+    def _class_columns(self, name: str, shares: Floats) -> dict[str, np.ndarray]:
+        classes = self.schema_.classes or ()
         columns = {f"probability_{label}": share for label, share in zip(classes, shares.T, strict=True)}
-        return {"prediction": np.array(classes, object)[shares.argmax(axis=1)]} | columns
+        return {name: _likeliest(np.array(classes, object), shares)} | columns
 
     def _check_data(self, data: Dataset) -> None:
         count = len(data.schema.classes or ())
@@ -238,6 +245,11 @@ class Classifier(Estimator):
         labeled = response.labeled()
         first_rows = [np.argmax(labeled.values == (labeled.levels or ()).index(label)) for label in classes]
         self.classes_ = given[first_rows]
+
+
+def _likeliest(classes: np.ndarray, shares: Floats) -> np.ndarray:
+    known = ~np.isnan(shares[:, 0])
+    return _spread(classes[shares[known].argmax(axis=1)], known)
 
 
 def _spread(computed: np.ndarray, complete: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from surfrbf.arrays import Floats
 from surfrbf.errors import InputError
 from surfrbf.stats.cells import MISSING_NUMBER, to_number
-from surfrbf.stats.table import Column, Table, listed
+from surfrbf.stats.table import Column, Table, find_name, listed
 
 log = logging.getLogger(__name__)
 
@@ -64,6 +64,10 @@ class Schema:
     @property
     def names(self) -> list[str]:
         return [feature.name for feature in self.features]
+
+    def position(self, name: str) -> int:
+        """Of a feature, under any spelling that a table accepts."""
+        return self.names.index(find_name(name, self.names))
 
     def read(self, table: Table) -> Floats:
         """(n, features) from a new table, with NaN in the rows that cannot be predicted."""

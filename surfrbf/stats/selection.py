@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -23,6 +24,17 @@ _AXIS = re.compile(
 )
 
 
+@dataclass(frozen=True)
+class Wanted:
+    """The columns that a model's options name."""
+
+    target: str | None = None
+    required: Sequence[str] = ()  # Never set aside.
+    others: bool = True  # Whether every other usable column is a predictor too,
+    excluded: Sequence[str] = ()  # except these.
+    factors: Sequence[str] = ()
+
+
 def choose_target(table: Table, name: str | None) -> str:
     if name is not None:
         return table.find(name)
@@ -38,25 +50,18 @@ def holds_classes(column: Column) -> bool:
     return bool(len(known)) and bool(np.all((known == known.min()) | (known == known.max())))
 
 
-def prepare(
-    table: Table, target: str, response: Column, classify: bool, chosen: Sequence[str] | None = None
-) -> Dataset:
-    """The complete rows of the `chosen` predictors, or of all that can be used. `table` lacks the response."""
+def prepare(table: Table, target: str, response: Column, classify: bool, wanted: Wanted) -> Dataset:
+    """The complete rows of the wanted predictors. `table` lacks the response."""
     if len(response.values) != table.rows:
         raise InputError(f"X has {table.rows:,} rows, and y has {len(response.values):,}")
     _refuse_slip(target, response)
     if response.levels is not None and not classify:
         raise InputError(f"the response {target!r} holds text, such as {response.levels[0]!r}, and not numbers")
-    names = list(dict.fromkeys(map(table.find, chosen))) if chosen is not None else list(table.columns)
-    for name in names:
-        _refuse_slip(name, table.columns[name])
-    reasons = {} if chosen is not None else {name: _objection(name, table) for name in names}
-    names = [name for name in names if not reasons.get(name)]
-    complete = _complete_rows({target: response} | {name: table.columns[name] for name in names})
-    columns = {name: _on_rows(table.columns[name], complete) for name in names}
-    if chosen is None:
-        reasons |= {name: "constant" for name, column in columns.items() if not np.ptp(column.values)}
-        columns = {name: column for name, column in columns.items() if not reasons[name]}
+    columns, reasons = _candidates(table, wanted)
+    complete = _complete_rows({target: response} | columns)
+    columns = {name: _on_rows(column, complete) for name, column in columns.items()}
+    reasons |= {name: "constant" for name, column in columns.items() if name in reasons and not np.ptp(column.values)}
+    columns = {name: column for name, column in columns.items() if not reasons.get(name)}
     set_aside = {name: reason for name, reason in reasons.items() if reason}
     if not columns:
         causes = "".join(f"; {name!r} is {reason}" for name, reason in list(set_aside.items())[:5])
@@ -69,6 +74,20 @@ def prepare(
         features, target, response.levels, tuple(table.columns), table.named, used, table.rows - used, set_aside
     )
     return Dataset(schema, np.array([column.values for column in columns.values()]).T, response.values)
+
+
+def _candidates(table: Table, wanted: Wanted) -> tuple[dict[str, Column], dict[str, str]]:
+    """The columns to use; and for each that was not required, what speaks against it or nothing."""
+    required, excluded, factors = (
+        [table.find(name) for name in names] for names in (wanted.required, wanted.excluded, wanted.factors)
+    )
+    optional = [name for name in table.columns if wanted.others and name not in required + excluded]
+    names = [name for name in table.columns if name in required + optional] if wanted.others else required
+    columns = {name: table.columns[name].labeled() if name in factors else table.columns[name] for name in names}
+    for name, column in columns.items():
+        _refuse_slip(name, column)
+    reasons = {name: _objection(name, table) for name in optional}
+    return {name: column for name, column in columns.items() if not reasons.get(name)}, reasons
 
 
 def _refuse_slip(name: str, column: Column) -> None:

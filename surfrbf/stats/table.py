@@ -44,14 +44,18 @@ class Table:
     named: bool = True  # False if the names are ours: x1, x2 and so on.
 
     def find(self, name: str) -> str:
-        """The table's spelling of a column's name. Letter case matters only where it tells columns apart."""
-        wanted = tidy(name)
-        alike = [own for own in self.columns if own.casefold() == wanted.casefold()]
-        if wanted in self.columns or len(alike) == 1:
-            return wanted if wanted in self.columns else alike[0]
-        close = get_close_matches(wanted, list(self.columns), 1)
-        hint = f"did you mean {close[0]!r}?" if close else f"its columns are {listed(self.columns)}"
-        raise InputError(f"there is no column {name!r}; {hint}")
+        return name if name in self.columns else find_name(name, list(self.columns))
+
+
+def find_name(name: str, names: Sequence[str]) -> str:
+    """The table's spelling of a column's name. Letter case matters only where it tells columns apart."""
+    wanted = " ".join(tidy(name).split())
+    alike = [own for own in names if own.casefold() == wanted.casefold()]
+    if wanted in names or len(alike) == 1:
+        return wanted if wanted in names else alike[0]
+    close = get_close_matches(wanted, names, 1)
+    hint = f"did you mean {close[0]!r}?" if close else f"the columns are {listed(names)}"
+    raise InputError(f"there is no column {name!r}; {hint}")
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:

@@ -1,0 +1,1 @@
+"""Generalized additive models, after Wood, Generalized Additive Models, 2nd edition (2017)."""

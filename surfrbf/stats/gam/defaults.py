@@ -1,0 +1,51 @@
+"""What the data decide when the options do not: the family, and each column's term."""
+
+import numpy as np
+
+from surfrbf.arrays import Floats
+from surfrbf.errors import InputError, OptionError
+from surfrbf.stats.families import LINKS
+from surfrbf.stats.gam.expression import Expression
+from surfrbf.stats.gam.formula import Request
+from surfrbf.stats.table import Column
+
+FEW_VALUES = 5  # A column with no more than these gets a linear term.
+_LARGEST_TYPICAL_COUNT = 10_000  # Whole numbers with a larger median are amounts, such as prices.
+_DISPERSION_MARGIN = 0.1  # Changes standard errors by 5%.
+_DISPERSION_SIGMAS = 2.5
+
+
+def choose_family(y: Floats, name: str, family: str | None, link: str | None, has_offset: bool) -> tuple[str, str]:
+    """The family and the link, checked against the response."""
+    if family is None and link is not None:
+        family = next(each for each, links in LINKS.items() if link in links)
+    family = family or ("poisson" if _is_counts(y, has_offset) else "gaussian")
+    if link not in (None, *LINKS[family]):
+        raise OptionError(f"the {family} family takes the {' or '.join(LINKS[family])} link, not {link}")
+    if family == "binomial" and not np.all((y == 0) | (y == 1)):
+        raise InputError(
+            f"the binomial family needs a response with two values, and {name!r} has {len(np.unique(y)):,}"
+        )
+    if LINKS[family] == ("log",) and y.min() < 0:
+        raise InputError(f"the {family} family needs counts, and {name!r} holds {y.min():g}")
+    return family, link or LINKS[family][0]
+
+
+def is_poisson(dispersion: float, y: Floats) -> bool:
+    """Whether counts' dispersion is near 1, or as near as chance allows."""
+    error = np.sqrt((2 + 1 / y.mean()) / len(y))
+    return bool(abs(dispersion - 1) <= max(_DISPERSION_MARGIN, _DISPERSION_SIGMAS * error))
+
+
+def default_term(name: str, column: Column) -> Request:
+    # The first rows settle it for most long columns.
+    few = all(len(np.unique(values)) <= FEW_VALUES for values in (column.values[:100], column.values))
+    return Request("plain" if column.levels or few else "s", (Expression("column", name),))
+
+
+def _is_counts(y: Floats, has_offset: bool) -> bool:
+    """Whole numbers from zero up, unless they are rounded amounts, or vary less than counts can, as ratings do."""
+    if y.min() < 0 or np.any(y != np.rint(y)):
+        return False
+    is_amount = np.median(y) > _LARGEST_TYPICAL_COUNT or np.gcd.reduce(np.minimum(y, 2**62).astype(np.int64)) > 1
+    return has_offset or not (is_amount or (y.var() < y.mean() and not is_poisson(y.var() / y.mean(), y)))

@@ -1,0 +1,143 @@
+"""Fits one model with its bases fixed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from surfrbf.arrays import Flags, Floats
+from surfrbf.errors import InputError
+from surfrbf.stats.families import BY_NAME
+from surfrbf.stats.gam.backfit import backfit
+from surfrbf.stats.gam.bases import Block
+from surfrbf.stats.gam.criteria import Gcv, Penalties, Reml, Trial
+from surfrbf.stats.gam.design import make_design
+from surfrbf.stats.gam.likelihood import Expansion, Likelihood
+from surfrbf.stats.gam.smoothness import choose_exactly, choose_for_quadratic, choose_on_the_way, strength_for
+from surfrbf.stats.gam.terms import column_ranges
+
+# From this many rows, the weights barely move with the smoothing parameters, and ignoring that saves most passes.
+LONG_TABLE = 20_000
+PRIOR_DEVIATION = 5.0  # Under separation: of a level's effect, and of a linear effect over one standard deviation.
+_STARTING_SHARE = 0.4  # Of a smooth's degrees of freedom, as in mgcv.
+_REPEATED = 1e-10  # A column is aliased if the earlier ones leave no more of its square than this.
+_PINNED = 1e30  # A penalty that holds an aliased coefficient at zero.
+_RUNAWAY = 0.05  # A change in the linear predictor, by a step that no longer changes the deviance.
+
+
+@dataclass(frozen=True)
+class Problem:
+    response: Floats
+    offset: Floats
+    family: str
+    link: str
+    method: str
+    df: float  # For backfitting, where a term gives none.
+
+    @property
+    def known_scale(self) -> bool:
+        return self.family in ("binomial", "poisson")
+
+
+@dataclass(frozen=True)
+class Fit:
+    problem: Problem
+    blocks: Sequence[Block]
+    likelihood: Likelihood
+    trial: Trial
+    eta: Floats
+    aliased: Flags  # For each column,
+    runaway: Flags  # as is this: its coefficient would be infinite without a prior.
+
+    @property
+    def ranges(self) -> list[slice]:
+        return column_ranges([block.term for block in self.blocks])
+
+
+def fit_blocks(problem: Problem, blocks: Sequence[Block]) -> Fit:
+    """The first block is the intercept."""
+    design = make_design([block.strands for block in blocks])
+    likelihood = Likelihood(design, BY_NAME[problem.link], problem.response, problem.offset)
+    coefficients = np.zeros(sum(block.term.size for block in blocks))
+    coefficients[0] = likelihood.link.start(problem.response, problem.offset)
+    start = likelihood.expand(coefficients, coefficients[0] + problem.offset)
+    diagonals = _starting_penalties(blocks, start.gram.diagonal())
+    aliased = _aliased(start.gram, ~diagonals.any(axis=0))
+    penalties = Penalties(diagonals, aliased * _PINNED * start.gram[0, 0])
+    if (needed := np.sum(~diagonals.any(axis=0) & ~aliased)) >= len(problem.response):
+        raise InputError(
+            f"{len(problem.response):,} rows are too few for {needed:,} effects; --predictors picks fewer columns"
+        )
+    trial, runaway = _solve(problem, blocks, likelihood, penalties, start)
+    return Fit(problem, blocks, likelihood, trial, likelihood.predictor(trial.fit.coefficients), aliased, runaway)
+
+
+def freedom_of(block: Block, problem: Problem) -> float:
+    """A smooth's degrees of freedom in backfitting."""
+    return min((block.request and block.request.df) or problem.df, block.term.size)
+
+
+def _solve(
+    problem: Problem, blocks: Sequence[Block], likelihood: Likelihood, penalties: Penalties, start: Expansion
+) -> tuple[Trial, Flags]:
+    """The fit, and the runaway columns."""
+    rows, logs = len(problem.response), np.zeros(len(penalties.diagonals))
+    criterion = (Gcv if problem.method == "gcv" else Reml)(rows, problem.known_scale)
+    runaway = np.zeros(len(penalties.fixed), bool)
+    if problem.family != "gaussian":
+        if rows >= LONG_TABLE and problem.method != "backfit":
+            trial = choose_on_the_way(criterion, penalties, start, likelihood)
+            if trial and not _runaway(likelihood, trial.fit, trial.penalty, start).any():
+                return replace(trial, fit=trial.fit.moved(trial.fit.step(trial.penalty))), runaway
+        probe = likelihood.maximize(start, penalties.total(logs), tolerance=1e-6)
+        runaway = _runaway(likelihood, probe, penalties.total(logs), start)
+        if runaway.any():
+            penalties = replace(penalties, fixed=penalties.fixed + _prior(blocks, penalties.total(logs), start))
+        else:
+            start = probe
+    if problem.method == "backfit":
+        ranges = zip(column_ranges([block.term for block in blocks]), blocks, strict=True)
+        smooths = [(columns, freedom_of(block, problem)) for columns, block in ranges if len(block.penalties)]
+        return backfit(likelihood, penalties, start, smooths), runaway
+    if problem.family == "gaussian":
+        return choose_for_quadratic(criterion, penalties, start, logs), runaway
+    return choose_exactly(criterion, penalties, start, likelihood), runaway
+
+
+def _starting_penalties(blocks: Sequence[Block], information: Floats) -> Floats:
+    """(penalties, columns), each scaled so that ρ = 0 is a fair start."""
+    diagonals = []
+    for columns, block in zip(column_ranges([block.term for block in blocks]), blocks, strict=True):
+        for own in block.penalties:
+            gains = np.maximum(information[columns][own > 0], 1e-30 * information[0]) / own[own > 0]
+            diagonals.append(np.zeros(len(information)))
+            diagonals[-1][columns] = own * strength_for(gains, _STARTING_SHARE * len(gains))
+    return np.reshape(diagonals, (-1, len(information)))
+
+
+def _aliased(gram: Floats, unpenalized: Flags) -> Flags:
+    """The unpenalized columns that earlier ones determine: Cholesky's method, skipping the empty pivots."""
+    columns, aliased = np.flatnonzero(unpenalized), np.zeros(len(gram), bool)
+    factor = np.zeros((len(columns), len(columns)))
+    for index, column in enumerate(columns):
+        rest = gram[column, columns[index:]] - factor[index:, :index] @ factor[index, :index]
+        aliased[column] = rest[0] <= _REPEATED * gram[column, column]
+        if not aliased[column]:
+            factor[index:, index] = rest / np.sqrt(rest[0])
+    return aliased
+
+
+def _runaway(likelihood: Likelihood, fit: Expansion, penalty: Floats, start: Expansion) -> Flags:
+    """The columns along which the likelihood rises forever: at its supposed maximum, Newton's step is still long."""
+    step = fit.step(penalty)
+    moves = np.abs(step) * np.sqrt(start.gram.diagonal()) * (penalty == 0)
+    moves[0] = 0
+    return (moves > moves.max() / 10) & (np.abs(likelihood.design.times(step)).max() > _RUNAWAY)
+
+
+def _prior(blocks: Sequence[Block], penalty: Floats, start: Expansion) -> Floats:
+    """A weak normal prior on each unpenalized coefficient but the intercept."""
+    is_level = np.concatenate([np.full(block.term.size, block.term.kind == "factor") for block in blocks])
+    prior = np.where(is_level, 1, start.gram.diagonal() / start.gram[0, 0]) * (penalty == 0) / PRIOR_DEVIATION**2
+    prior[0] = 0
+    return prior

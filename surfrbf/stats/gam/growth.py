@@ -1,0 +1,149 @@
+"""Sizes the bases: a start that suits the table, then doubling wherever the fit asks for more."""
+
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from surfrbf.arrays import Floats
+from surfrbf.compute.threads import in_pieces
+from surfrbf.errors import InputError
+from surfrbf.stats.gam.bases import Block, build_blocks, intercept_block
+from surfrbf.stats.gam.fit import Fit, Problem, fit_blocks
+from surfrbf.stats.gam.formula import Request
+from surfrbf.stats.gam.inference import infer
+from surfrbf.stats.table import Table
+
+MOST_COLUMNS = 4000  # Time grows with their cube.
+_BUDGET = 1000  # Columns, for bases that we size ourselves.
+_FIRST_KNOTS = ((100_000, 40), (20_000, 20), (0, 10))  # From so many rows, so many knots: it spares a second fit.
+_FIRST_TENSOR_KNOTS, _LEAST_KNOTS = 5, 4
+_MOST_KNOTS = {1: 160, 2: 20}  # By the number of variables.
+_BACKFIT_KNOTS = 60  # With these, a smooth of a few degrees of freedom is the smoothing spline to three digits.
+_CROWDED = 0.75  # A smooth whose edf exceed this share of its columns is held back by its basis.
+_PATTERN_SIGMAS = 4.0
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Plan:
+    request: Request
+    distinct: list[Floats]  # For each variable of a smooth,
+    knots: tuple[int, ...]  # as is this.
+    copies: int  # One for each level of a factor.
+
+    @property
+    def columns(self) -> int:
+        return self.copies * math.prod(self.knots)
+
+    def resized(self, knots: Sequence[int]) -> "_Plan":
+        return replace(self, knots=tuple(map(min, knots, map(len, self.distinct))))
+
+
+def fit_growing(problem: Problem, requests: Sequence[Request], table: Table) -> Fit:
+    """Bases without a given k double until each has room to spare, and leaves no pattern in the residuals."""
+    plans = _first_plans(
+        problem,
+        in_pieces(lambda index, _: _plan(requests[index], table), len(requests), 1) if requests else [],
+        table.rows,
+    )
+    while True:
+        log.info("Fitting %d coefficients", sum(plan.columns for plan in plans))
+        fit = fit_blocks(problem, _blocks(plans, table))
+        if problem.method == "backfit" or not (grown := _grown(plans, fit)):
+            return fit
+        plans = grown
+        del fit  # Or two model matrices would be held at once.
+
+
+def _plan(request: Request, table: Table) -> _Plan:
+    if request.kind == "plain":
+        return _Plan(request, [], (), len(request.variables[0].levels(table) or "x"))
+    distinct = [np.unique(variable.finite_numbers(table)) for variable in request.variables]
+    return _Plan(request, distinct, (), len((request.by and request.by.levels(table)) or "x"))
+
+
+def _first_plans(problem: Problem, plans: list[_Plan], rows: int) -> list[_Plan]:
+    usual = next(knots for least, knots in _FIRST_KNOTS if rows >= least)
+    if problem.method == "backfit":
+        usual = max(_BACKFIT_KNOTS, 4 * math.ceil(max([problem.df, *(plan.request.df or 0 for plan in plans)])))
+    smooths = sum(plan.copies for plan in plans if len(plan.distinct) == 1)
+    # Among many smooths, each gets fewer knots; beyond mgcv's 10, only while they are cheap.
+    share = _BUDGET // max(smooths, 1)
+    usual = min(usual, max(share if problem.method == "backfit" else max(share // 3, min(share, 10)), _LEAST_KNOTS))
+    plans = [
+        plan.resized(plan.request.knots or ((usual,) if len(plan.distinct) == 1 else (_FIRST_TENSOR_KNOTS,) * 2))
+        for plan in plans
+    ]
+    for plan in plans:
+        if plan.request.knots not in (None, plan.knots):
+            log.warning(
+                "%s has too few distinct values for its k, which becomes %s",
+                plan.request.label,
+                "×".join(map(str, plan.knots)),
+            )
+    if (columns := sum(plan.columns for plan in plans)) > MOST_COLUMNS:
+        raise InputError(
+            f"the model needs {columns:,} coefficients, and the limit is {MOST_COLUMNS:,}; use fewer terms, or a smaller k"
+        )
+    return plans
+
+
+def _blocks(plans: Sequence[_Plan], table: Table) -> list[Block]:
+    """Plain terms come before smooths, so that a smooth's linear part is the one to give way if they are aliased."""
+
+    def build(index: int, _: int) -> list[Block]:
+        return build_blocks(plans[index].request, table, plans[index].knots, plans[index].distinct)
+
+    blocks = [block for each in (in_pieces(build, len(plans), 1) if plans else []) for block in each]
+    return [intercept_block(table), *sorted(blocks, key=lambda block: block.term.kind == "smooth")]
+
+
+def _grown(plans: list[_Plan], fit: Fit) -> list[_Plan] | None:
+    """With the cramped bases doubled, as far as the budget goes. None if there is no change."""
+    if all(plan.request.knots or not plan.distinct for plan in plans):
+        return None
+    cramped, room = _cramped(fit), min(_BUDGET, len(fit.eta) // 2) - sum(plan.columns for plan in plans)
+    grown = []
+    for plan in plans:
+        larger = plan
+        if plan.request in cramped and not plan.request.knots:
+            larger = plan.resized([min(2 * count, _MOST_KNOTS[len(plan.knots)]) for count in plan.knots])
+        grown.append(larger if larger.columns - plan.columns <= room else plan)
+        room -= grown[-1].columns - plan.columns
+    return grown if any(new.knots != old.knots for new, old in zip(grown, plans, strict=True)) else None
+
+
+def _cramped(fit: Fit) -> list[Request | None]:
+    inference, ranges = infer(fit), fit.ranges
+    score, weights = fit.likelihood.link.score_and_weights(fit.problem.response, fit.eta)
+    variances = np.maximum(inference.scale * weights, 1e-300)
+
+    def is_cramped(index: int, _: int) -> bool:
+        block = fit.blocks[index]
+        crowded = inference.edf[ranges[index]].sum() > _CROWDED * block.term.size
+        return block.term.kind == "smooth" and (crowded or _leaves_pattern(block, score, variances))
+
+    return [
+        block.request
+        for block, cramped in zip(fit.blocks, in_pieces(is_cramped, len(ranges), 1), strict=True)
+        if cramped
+    ]
+
+
+def _leaves_pattern(block: Block, score: Floats, variances: Floats) -> bool:
+    """Whether residuals, summed over quarters of the cells, are larger than chance makes them.
+
+    It finds waves too short for the basis to see at all, where the edf stay low.
+    """
+    strand = block.strands[0]
+    bins = 4 * strand.cells + np.clip(4 * strand.positions, 0, 3).astype(np.intp)
+    if strand.factors is not None:
+        score, variances = score * strand.factors, variances * strand.factors**2
+    # The larger of the expected and the observed variance, so that outliers and uneven noise make no pattern.
+    spread = np.maximum(np.bincount(bins, variances), np.bincount(bins, score * score))
+    squares = np.bincount(bins, score)[spread > 0] ** 2 / spread[spread > 0]
+    return bool(squares.sum() > len(squares) + _PATTERN_SIGMAS * math.sqrt(2 * len(squares)))

@@ -1,0 +1,108 @@
+"""A fitted GAM: what is saved, and how it predicts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from surfrbf.arrays import Floats
+from surfrbf.compute.threads import in_pieces
+from surfrbf.stats.families import BY_NAME, NORMAL_975
+from surfrbf.stats.gam.design import make_design
+from surfrbf.stats.gam.expression import Expression
+from surfrbf.stats.gam.fit import Fit, freedom_of
+from surfrbf.stats.gam.inference import infer, null_deviance, p_value
+from surfrbf.stats.gam.terms import Term, column_ranges
+from surfrbf.stats.table import Column, Table
+
+
+@dataclass(frozen=True)
+class Finding:
+    """About one term."""
+
+    edf: float
+    p_value: float | None
+    aliased: bool  # Other terms determine some of it.
+    separates: bool
+
+
+@dataclass(frozen=True)
+class Model:
+    family: str
+    link: str
+    response: str  # With any function that the formula applies to it.
+    terms: tuple[Term, ...]  # The intercept is first.
+    offsets: tuple[Expression, ...]
+    coefficients: Floats
+    covariance: Floats
+    column_means: Floats
+    findings: tuple[Finding, ...]
+    deviance: float
+    null_deviance: float
+    scale: float
+    dispersion: float | None
+    overdispersed: bool
+
+    def __post_init__(self) -> None:
+        size = sum(term.size for term in self.terms)
+        shapes = self.coefficients.shape, self.column_means.shape, self.covariance.shape, len(self.findings)
+        if shapes != ((size,), (size,), (size, size), len(self.terms)) or self.link not in BY_NAME:
+            raise ValueError("its parts do not fit together")
+
+    def predictor(self, table: Table, with_errors: bool) -> tuple[Floats, Floats]:
+        """The linear predictor and, if asked, its standard errors. NaN where the formula's functions are undefined."""
+        parts = [*self.offsets, *(part for term in self.terms for part in (*term.variables, term.by) if part)]
+        valid = np.ones(table.rows, bool)
+        for part in parts:
+            valid &= part.operation == "column" or np.isfinite(part.evaluate(table))
+        eta, errors = np.full((2, table.rows), np.nan)
+        if not valid.any():
+            return eta, errors
+        if not valid.all():
+            columns = {name: Column(each.values[valid], each.levels) for name, each in table.columns.items()}
+            table = Table(columns, int(valid.sum()))
+        design = make_design(in_pieces(lambda index, _: self.terms[index].strands(table), len(self.terms), 1))
+        eta[valid] = design.times(self.coefficients) + sum(offset.evaluate(table) for offset in self.offsets)
+        if with_errors:
+            errors[valid] = np.sqrt(np.maximum(design.forms(self.covariance), 0))
+        return eta, errors
+
+    def effect(self, index: int, inputs: list[Floats]) -> tuple[Floats, Floats, Floats]:
+        """A term's values and its 95% band.
+
+        A centered smooth's band includes the uncertainty of the overall mean. Without it, the band of a nearly straight
+        smooth would shrink to nothing where it crosses zero (Marra and Wood 2012, Scand. J. Statist. 39).
+        """
+        term, columns = self.terms[index], column_ranges(self.terms)[index]
+        own, mean = term.matrix_at(inputs), self.column_means * (term.kind == "smooth" and term.by is None)
+        mean[columns] = 0
+        variances = np.einsum("ij,ij->i", own @ self.covariance[columns, columns], own)
+        variances += 2 * own @ (self.covariance[columns] @ mean) + mean @ self.covariance @ mean
+        values, reach = own @ self.coefficients[columns], NORMAL_975 * np.sqrt(np.maximum(variances, 0))
+        return values, values - reach, values + reach
+
+
+def conclude(fit: Fit, response: str, offsets: tuple[Expression, ...], overdispersed: bool) -> Model:
+    problem, inference, coefficients = fit.problem, infer(fit), fit.trial.fit.coefficients * ~fit.aliased
+    findings = []
+    for block, columns in zip(fit.blocks, fit.ranges, strict=True):
+        given = problem.method == "backfit" and block.term.kind == "smooth"
+        edf = freedom_of(block, problem) if given else inference.edf[columns].sum()
+        chance = p_value(coefficients, inference, columns, problem.known_scale)
+        findings.append(Finding(float(edf), chance, bool(fit.aliased[columns].any()), bool(fit.runaway[columns].any())))
+    rows = len(fit.eta)
+    return Model(
+        family=problem.family,
+        link=problem.link,
+        response=response,
+        terms=tuple(block.term for block in fit.blocks),
+        offsets=offsets,
+        coefficients=coefficients,
+        covariance=inference.covariance,
+        column_means=fit.likelihood.design.transposed(np.full(rows, 1 / rows)),
+        findings=tuple(findings),
+        deviance=inference.deviance,
+        null_deviance=null_deviance(fit.likelihood),
+        scale=inference.scale,
+        dispersion=inference.dispersion,
+        overdispersed=overdispersed,
+    )

@@ -1,0 +1,1 @@
+"""Splines of one variable."""
