@@ -11,7 +11,6 @@ import numpy as np
 from surfrbf.arrays import Floats, Ints
 from surfrbf.stats.gam.criteria import Penalties, Trial
 from surfrbf.stats.gam.likelihood import Expansion, Likelihood
-from surfrbf.stats.gam.smoothness import strength_for
 
 _MOST_SWEEPS, _MOST_STEPS = 5000, 50
 _SETTLED = 1e-12  # A gain, as a share of the deviance.
@@ -50,7 +49,16 @@ def _strength(gram: Floats, diagonal: Floats, columns: slice, freedom: float) ->
     cross = gram[np.ix_(line, bends)]
     rest = gram[np.ix_(bends, bends)] - cross.T @ np.linalg.lstsq(gram[np.ix_(line, line)], cross)[0]
     gains = np.linalg.eigvalsh(rest / np.sqrt(np.outer(diagonal[bends], diagonal[bends])))
-    return strength_for(np.maximum(gains, 1e-200), freedom - 1)
+    return _solve_trace(np.maximum(gains, 1e-200), freedom - 1)
+
+
+def _solve_trace(gains: Floats, freedom: float) -> float:
+    """The λ at which Σ gain / (gain + λ) equals `freedom`."""
+    low, high = np.log(gains.max()) - 100, np.log(gains.max()) + 30
+    for _ in range(40):
+        middle = (low + high) / 2
+        low, high = (middle, high) if np.sum(gains / (gains + np.exp(middle))) > freedom else (low, middle)
+    return float(np.exp(low))
 
 
 def _sweeps(fit: Expansion, penalty: Floats, blocks: Sequence[Ints]) -> Floats:

@@ -13,13 +13,12 @@ from surfrbf.stats.gam.bases import Block
 from surfrbf.stats.gam.criteria import Gcv, Penalties, Reml, Trial
 from surfrbf.stats.gam.design import make_design
 from surfrbf.stats.gam.likelihood import Expansion, Likelihood
-from surfrbf.stats.gam.smoothness import choose_exactly, choose_for_quadratic, choose_on_the_way, strength_for
+from surfrbf.stats.gam.smoothness import choose_exactly, choose_for_quadratic, choose_on_the_way
 from surfrbf.stats.gam.terms import column_ranges
 
 # From this many rows, the weights barely move with the smoothing parameters, and ignoring that saves most passes.
 LONG_TABLE = 20_000
 PRIOR_DEVIATION = 5.0  # Under separation: of a level's effect, and of a linear effect over one standard deviation.
-_STARTING_SHARE = 0.4  # Of a smooth's degrees of freedom, as in mgcv.
 _REPEATED = 1e-10  # A column is aliased if the earlier ones leave no more of its square than this.
 _PINNED = 1e30  # A penalty that holds an aliased coefficient at zero.
 _RUNAWAY = 0.05  # A change in the linear predictor, by a step that no longer changes the deviance.
@@ -105,13 +104,15 @@ def _solve(
 
 
 def _starting_penalties(blocks: Sequence[Block], information: Floats) -> Floats:
-    """(penalties, columns), each scaled so that ρ = 0 is a fair start."""
+    """(penalties, columns), each with the trace of its term's information, so that ρ = 0 is the start.
+
+    mgcv starts about there too, so where the criterion has several minima both tend to find the same one.
+    """
     diagonals = []
     for columns, block in zip(column_ranges([block.term for block in blocks]), blocks, strict=True):
         for own in block.penalties:
-            gains = np.maximum(information[columns][own > 0], 1e-30 * information[0]) / own[own > 0]
             diagonals.append(np.zeros(len(information)))
-            diagonals[-1][columns] = own * strength_for(gains, _STARTING_SHARE * len(gains))
+            diagonals[-1][columns] = own * max(information[columns].sum(), 1e-30 * information[0]) / own.sum()
     return np.reshape(diagonals, (-1, len(information)))
 
 

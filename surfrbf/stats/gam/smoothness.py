@@ -11,21 +11,13 @@ from surfrbf.stats.gam.likelihood import Expansion, Likelihood
 Criterion = Reml | Gcv
 Refit = Callable[[Expansion, Floats], Expansion]
 
-_REACH = 40.0  # Of ρ from its start: past it a smooth is straight, or unpenalized, to rounding.
+# Of ρ. Past these a smooth is unpenalized, or straight even if its knots are very uneven.
+_LOWEST, _HIGHEST = -25.0, 100.0
 _LONGEST_STEP = 5.0
 _FLAT = 5e-4  # A gradient below which the degrees of freedom are settled to about 0.01.
 _MOST_STEPS, _MOST_HALVINGS = 100, 12
 _MOST_ROUNDS = 12
 _SETTLED = 0.01  # Of the penalized deviance: a tenth of a standard error in any direction.
-
-
-def strength_for(gains: Floats, freedom: float) -> float:
-    """The λ at which Σ gain / (gain + λ) equals `freedom`."""
-    low, high = np.log(gains.max()) - 100, np.log(gains.max()) + 30
-    for _ in range(40):
-        middle = (low + high) / 2
-        low, high = (middle, high) if np.sum(gains / (gains + np.exp(middle))) > freedom else (low, middle)
-    return float(np.exp(low))
 
 
 def choose_for_quadratic(criterion: Criterion, penalties: Penalties, start: Expansion, logs: Floats) -> Trial:
@@ -67,7 +59,7 @@ def _minimize(
         if not step.any():
             break
         for halvings in range(_MOST_HALVINGS):
-            logs = np.clip(trial.logs + step / 2**halvings, -_REACH, _REACH)
+            logs = np.clip(trial.logs + step / 2**halvings, _LOWEST, _HIGHEST)
             candidate = Trial(penalties, logs, refit(trial.fit, penalties.total(logs)))
             if (candidate_value := criterion.value(candidate)) < value:
                 trial, value = candidate, candidate_value
@@ -79,7 +71,7 @@ def _minimize(
 
 def _newton_step(logs: Floats, gradient: Floats, hessian: Floats) -> Floats:
     """Downhill even where the criterion is concave, in the parameters that have not settled. Zero if all have."""
-    free = (np.abs(gradient) > _FLAT / 10) & ~((np.abs(logs) >= _REACH) & (logs * gradient < 0))
+    free = (np.abs(gradient) > _FLAT / 10) & ~(((logs <= _LOWEST) | (logs >= _HIGHEST)) & (logs * gradient < 0))
     step = np.zeros(len(logs))
     if np.any(np.abs(gradient[free]) > _FLAT):
         curvatures, axes = np.linalg.eigh(hessian[np.ix_(free, free)])
