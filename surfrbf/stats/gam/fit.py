@@ -13,15 +13,18 @@ from surfrbf.stats.gam.bases import Block
 from surfrbf.stats.gam.criteria import Gcv, Penalties, Reml, Trial
 from surfrbf.stats.gam.design import make_design
 from surfrbf.stats.gam.likelihood import Expansion, Likelihood
-from surfrbf.stats.gam.smoothness import choose_exactly, choose_for_quadratic, choose_on_the_way
+from surfrbf.stats.gam.smoothness import Criterion, choose_exactly, choose_for_quadratic, choose_on_the_way
 from surfrbf.stats.gam.terms import column_ranges
 
 # From this many rows, the weights barely move with the smoothing parameters, and ignoring that saves most passes.
 LONG_TABLE = 20_000
+_LARGE_MODEL = 5e8  # Rows × columns². From here too they are ignored: the exact criterion would take minutes.
 PRIOR_DEVIATION = 5.0  # Under separation: of a level's effect, and of a linear effect over one standard deviation.
 _REPEATED = 1e-10  # A column is aliased if the earlier ones leave no more of its square than this.
 _PINNED = 1e30  # A penalty that holds an aliased coefficient at zero.
-_RUNAWAY = 0.05  # A change in the linear predictor, by a step that no longer changes the deviance.
+_PROBE_TOLERANCE = 1e-6  # Of the deviance: a step is then a thousandth of a standard error.
+# If such a step still changes the linear predictor by this share of its size, or of _FAR, it has no maximum.
+_RUNAWAY, _FAR = 0.005, 10.0
 
 
 @dataclass(frozen=True)
@@ -83,15 +86,14 @@ def _solve(
     rows, logs = len(problem.response), np.zeros(len(penalties.diagonals))
     criterion = (Gcv if problem.method == "gcv" else Reml)(rows, problem.known_scale)
     runaway = np.zeros(len(penalties.fixed), bool)
+    is_large = rows >= LONG_TABLE or rows * len(runaway) ** 2 >= _LARGE_MODEL
+    if problem.family != "gaussian" and problem.method != "backfit" and is_large:
+        return _solve_large(criterion, blocks, likelihood, penalties, start)
     if problem.family != "gaussian":
-        if rows >= LONG_TABLE and problem.method != "backfit":
-            trial = choose_on_the_way(criterion, penalties, start, likelihood)
-            if trial and not _runaway(likelihood, trial.fit, trial.penalty, start).any():
-                return replace(trial, fit=trial.fit.moved(trial.fit.step(trial.penalty))), runaway
-        probe = likelihood.maximize(start, penalties.total(logs), tolerance=1e-6)
+        probe = likelihood.maximize(start, penalties.total(logs), _PROBE_TOLERANCE)
         runaway = _runaway(likelihood, probe, penalties.total(logs), start)
         if runaway.any():
-            penalties = replace(penalties, fixed=penalties.fixed + _prior(blocks, penalties.total(logs), start))
+            penalties = _with_prior(penalties, blocks, start)
         else:
             start = probe
     if problem.method == "backfit":
@@ -101,6 +103,18 @@ def _solve(
     if problem.family == "gaussian":
         return choose_for_quadratic(criterion, penalties, start, logs), runaway
     return choose_exactly(criterion, penalties, start, likelihood), runaway
+
+
+def _solve_large(
+    criterion: Criterion, blocks: Sequence[Block], likelihood: Likelihood, penalties: Penalties, start: Expansion
+) -> tuple[Trial, Flags]:
+    """Looks for separation only after the fit, and only if its last step is suspicious: that saves passes."""
+    trial = choose_on_the_way(criterion, penalties, start, likelihood)
+    if (runaway := _runaway(likelihood, trial.fit, trial.penalty, start)).any():
+        trial = replace(trial, fit=likelihood.maximize(trial.fit, trial.penalty, _PROBE_TOLERANCE))
+        if (runaway := _runaway(likelihood, trial.fit, trial.penalty, start)).any():
+            trial = choose_on_the_way(criterion, _with_prior(penalties, blocks, start), start, likelihood)
+    return replace(trial, fit=trial.fit.moved(trial.fit.step(trial.penalty))), runaway
 
 
 def _starting_penalties(blocks: Sequence[Block], information: Floats) -> Floats:
@@ -133,12 +147,15 @@ def _runaway(likelihood: Likelihood, fit: Expansion, penalty: Floats, start: Exp
     step = fit.step(penalty)
     moves = np.abs(step) * np.sqrt(start.gram.diagonal()) * (penalty == 0)
     moves[0] = 0
-    return (moves > moves.max() / 10) & (np.abs(likelihood.design.times(step)).max() > _RUNAWAY)
+    # Far out in a predictor's tail, any step is long, but so is the linear predictor.
+    reach = _RUNAWAY * np.maximum(np.abs(likelihood.design.times(fit.coefficients)), _FAR)
+    return (moves > moves.max() / 10) & np.any(np.abs(likelihood.design.times(step)) > reach)
 
 
-def _prior(blocks: Sequence[Block], penalty: Floats, start: Expansion) -> Floats:
-    """A weak normal prior on each unpenalized coefficient but the intercept."""
+def _with_prior(penalties: Penalties, blocks: Sequence[Block], start: Expansion) -> Penalties:
+    """Adds a weak normal prior on each unpenalized coefficient but the intercept."""
     is_level = np.concatenate([np.full(block.term.size, block.term.kind == "factor") for block in blocks])
-    prior = np.where(is_level, 1, start.gram.diagonal() / start.gram[0, 0]) * (penalty == 0) / PRIOR_DEVIATION**2
+    free = penalties.total(np.zeros(len(penalties.diagonals))) == 0
+    prior = np.where(is_level, 1, start.gram.diagonal() / start.gram[0, 0]) * free / PRIOR_DEVIATION**2
     prior[0] = 0
-    return prior
+    return replace(penalties, fixed=penalties.fixed + prior)

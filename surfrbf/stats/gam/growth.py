@@ -2,8 +2,9 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from surfrbf.stats.gam.fit import Fit, Problem, fit_blocks
 from surfrbf.stats.gam.formula import Request
 from surfrbf.stats.gam.inference import infer
 from surfrbf.stats.table import Table
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 MOST_COLUMNS = 4000  # Time grows with their cube.
 _BUDGET = 1000  # Columns, for bases that we size ourselves.
@@ -45,16 +49,15 @@ class _Plan:
 
 def fit_growing(problem: Problem, requests: Sequence[Request], table: Table) -> Fit:
     """Bases without a given k double until each has room to spare, and leaves no pattern in the residuals."""
-    plans = _first_plans(
-        problem,
-        in_pieces(lambda index, _: _plan(requests[index], table), len(requests), 1) if requests else [],
-        table.rows,
-    )
+    plans = _first_plans(problem, _each(lambda request: _plan(request, table), requests), table.rows)
+    built: dict[int, list[Block]] = {}
     while True:
         log.info("Fitting %d coefficients", sum(plan.columns for plan in plans))
-        fit = fit_blocks(problem, _blocks(plans, table))
+        built |= _build({index: plan for index, plan in enumerate(plans) if index not in built}, table)
+        fit = fit_blocks(problem, _in_order(built, table))
         if problem.method == "backfit" or not (grown := _grown(plans, fit)):
             return fit
+        built = {index: built[index] for index, plan in enumerate(plans) if plan.knots == grown[index].knots}
         plans = grown
         del fit  # Or two model matrices would be held at once.
 
@@ -92,13 +95,18 @@ def _first_plans(problem: Problem, plans: list[_Plan], rows: int) -> list[_Plan]
     return plans
 
 
-def _blocks(plans: Sequence[_Plan], table: Table) -> list[Block]:
+def _build(plans: dict[int, _Plan], table: Table) -> dict[int, list[Block]]:
+    built = _each(lambda plan: build_blocks(plan.request, table, plan.knots, plan.distinct), list(plans.values()))
+    return dict(zip(plans, built, strict=True))
+
+
+def _each(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    return in_pieces(lambda index, _: work(items[index]), len(items), 1) if items else []
+
+
+def _in_order(built: dict[int, list[Block]], table: Table) -> list[Block]:
     """Plain terms come before smooths, so that a smooth's linear part is the one to give way if they are aliased."""
-
-    def build(index: int, _: int) -> list[Block]:
-        return build_blocks(plans[index].request, table, plans[index].knots, plans[index].distinct)
-
-    blocks = [block for each in (in_pieces(build, len(plans), 1) if plans else []) for block in each]
+    blocks = [block for index in sorted(built) for block in built[index]]
     return [intercept_block(table), *sorted(blocks, key=lambda block: block.term.kind == "smooth")]
 
 
@@ -118,20 +126,16 @@ def _grown(plans: list[_Plan], fit: Fit) -> list[_Plan] | None:
 
 
 def _cramped(fit: Fit) -> list[Request | None]:
-    inference, ranges = infer(fit), fit.ranges
+    inference = infer(fit)
     score, weights = fit.likelihood.link.score_and_weights(fit.problem.response, fit.eta)
     variances = np.maximum(inference.scale * weights, 1e-300)
 
-    def is_cramped(index: int, _: int) -> bool:
-        block = fit.blocks[index]
-        crowded = inference.edf[ranges[index]].sum() > _CROWDED * block.term.size
-        return block.term.kind == "smooth" and (crowded or _leaves_pattern(block, score, variances))
+    def is_cramped(smooth: tuple[Block, slice]) -> bool:
+        block, columns = smooth
+        return inference.edf[columns].sum() > _CROWDED * block.term.size or _leaves_pattern(block, score, variances)
 
-    return [
-        block.request
-        for block, cramped in zip(fit.blocks, in_pieces(is_cramped, len(ranges), 1), strict=True)
-        if cramped
-    ]
+    smooths = [each for each in zip(fit.blocks, fit.ranges, strict=True) if each[0].term.kind == "smooth"]
+    return [block.request for (block, _), cramped in zip(smooths, _each(is_cramped, smooths), strict=True) if cramped]
 
 
 def _leaves_pattern(block: Block, score: Floats, variances: Floats) -> bool:

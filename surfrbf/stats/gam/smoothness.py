@@ -16,7 +16,7 @@ _LOWEST, _HIGHEST = -25.0, 100.0
 _LONGEST_STEP = 5.0
 _FLAT = 5e-4  # A gradient below which the degrees of freedom are settled to about 0.01.
 _MOST_STEPS, _MOST_HALVINGS = 100, 12
-_MOST_ROUNDS = 12
+_MOST_ROUNDS = 40
 _SETTLED = 0.01  # Of the penalized deviance: a tenth of a standard error in any direction.
 
 
@@ -31,10 +31,8 @@ def choose_exactly(criterion: Criterion, penalties: Penalties, start: Expansion,
     return _minimize(criterion, penalties, start, logs, likelihood.maximize, likelihood.drift)
 
 
-def choose_on_the_way(
-    criterion: Criterion, penalties: Penalties, start: Expansion, likelihood: Likelihood
-) -> Trial | None:
-    """Choose anew at each IRLS step, as mgcv's bam does: a few passes over the data in all. None if it does not settle.
+def choose_on_the_way(criterion: Criterion, penalties: Penalties, start: Expansion, likelihood: Likelihood) -> Trial:
+    """Choose anew at each IRLS step, as mgcv's bam does: a few passes over the data in all.
 
     The result lacks its last step, which shows whether the likelihood has a maximum.
     """
@@ -46,7 +44,8 @@ def choose_on_the_way(
         if step @ start.pull(trial.penalty) < _SETTLED * scale:
             return Trial(penalties, logs, start)
         start = likelihood.descend(start, step, trial.penalty)
-    return None
+    # The choice goes in circles among fits that are about as good. Keep the last.
+    return Trial(penalties, logs, likelihood.maximize(start, penalties.total(logs)))
 
 
 def _minimize(

@@ -11,10 +11,13 @@ import numpy as np
 
 from surfrbf.arrays import Floats, Indices
 from surfrbf.compute.jit import kernel, unsigned
+from surfrbf.compute.lanes import WIDTH, aligned, load, store
 from surfrbf.compute.threads import in_pieces
 from surfrbf.stats.gam.terms import Strand
 
 _PIECE_ROWS = 1 << 16
+# For each power of u, and then of v, the entries of a flat tile that hold it.
+_PICKS = np.vstack([np.repeat(np.eye(4), 4, axis=1), np.tile(np.eye(4), 4)])
 
 
 class SparseDesign:
@@ -56,9 +59,9 @@ class SparseDesign:
         def of_pair(index: int, _: int) -> Floats:
             first, second = self.pairs[index]
             one, other = self.strands[first], self.strands[second]
-            sums = np.zeros((len(one.cubics), len(other.cubics), 4, 4))
+            sums = aligned(len(one.cubics), len(other.cubics), 4, 8).view(np.float64)  # Tiles of 4 × 4.
             scaled = _scaled(weights, slice(None), one, other)
-            _add_products(one.cells, one.positions, other.cells, other.positions, scaled, sums)
+            _add_products(one.cells, one.positions, other.cells, other.positions, scaled, _PICKS, sums)
             block = self.maps[first].T @ sums.swapaxes(1, 2).reshape(4 * len(one.cubics), -1) @ self.maps[second]
             return block / 2 if first == second else block
 
@@ -113,15 +116,17 @@ def _add_powers(cells: Indices, positions: Floats, weights: Floats, sums: Floats
 
 
 @kernel
-def _add_products(cells: Indices, us: Floats, others: Indices, vs: Floats, weights: Floats, sums: Floats) -> None:
+def _add_products(
+    cells: Indices, us: Floats, others: Indices, vs: Floats, weights: Floats, picks: Floats, sums: Floats
+) -> None:
+    """A tile of 4 × 4 powers is one vector."""
+    across = sums.shape[1]
+    u0, u1, u2, u3 = load(picks, 0), load(picks, WIDTH), load(picks, 2 * WIDTH), load(picks, 3 * WIDTH)
+    v0, v1, v2, v3 = load(picks, 4 * WIDTH), load(picks, 5 * WIDTH), load(picks, 6 * WIDTH), load(picks, 7 * WIDTH)
     for row in range(len(cells)):
-        tile, u, v, term = sums[unsigned(cells[row]), unsigned(others[row])], us[row], vs[row], weights[row]
-        for power in range(4):
-            tile[power, 0] += term
-            tile[power, 1] += term * v
-            tile[power, 2] += term * (v * v)
-            tile[power, 3] += term * (v * v * v)
-            term *= u
+        at, u, v = (cells[row] * across + others[row]) * WIDTH, us[row], vs[row]
+        tile = (u0 + u * (u1 + u * (u2 + u * u3))) * (v0 + v * (v1 + v * (v2 + v * v3)))
+        store(sums, at, load(sums, at) + weights[row] * tile)
 
 
 @kernel
