@@ -8,7 +8,7 @@ import numpy as np
 from surfrbf.arrays import Flags, Floats, Indices, Singles
 from surfrbf.cloud.orient import agree
 from surfrbf.cloud.survey import Survey, regional
-from surfrbf.cloud.votes import RANKS, backing, edge_votes, flatness, weigh
+from surfrbf.cloud.votes import RANKS, backing, edge_votes, excuse_thin_walls, flatness, weigh
 from surfrbf.compute.jit import kernel
 from surfrbf.compute.threads import spread
 
@@ -64,6 +64,7 @@ def consistent_normals(cloud: Survey, vectors: Singles, believed: Flags, noise: 
     votes = edge_votes(cloud, vectors, noise)
     sided = False
     if believed.any():
+        excuse_thin_walls(cloud, vectors, believed, noise, votes)
         conflicts = np.count_nonzero(votes < _CONFLICT) / votes.size
         if conflicts < _RARE and believed.mean() > _NEARLY_ALL:
             return Normals(vectors, np.zeros(len(vectors), np.int32), believed.astype(np.float32), sided=True)

@@ -12,9 +12,10 @@ from surfrbf.cloud.survey import NEIGHBORS, RUN, Survey, regional, survey
 
 FEW_NEIGHBORS = 9  # On a wall so thin that NEIGHBORS reach its other side, these mostly do not.
 _SHEET = 0.3  # The defect up to which a neighborhood is a sheet: noise of a quarter spacing, or an aspect of 5.
+_SETTLED = 0.36  # In a thinned cloud, curvature adds to the defect, and more thinning would round off creases.
 _ELONGATION = 0.06  # The defect for each unit of aspect.
 _GAIN = 0.8  # Thinning loses detail, so each round of it must cut the defect to this share,
-_BALL, _DROWNED = 0.6, 0.4  # or only the first two, if so much of the cloud has this defect that it must be noise.
+_BALL = 0.6  # unless most of the cloud still has this defect: deep in noise, the first rounds gain nothing.
 _CLEANER = 0.6  # A wall is thin if its closer neighbors cut the defect to this share; in noise they do not.
 _MOST_STRIDE = 256  # Enough for noise of five spacings.
 _FEWEST_SAMPLES = 8 * NEIGHBORS  # With fewer, a neighborhood spans too much of the whole to say anything.
@@ -29,7 +30,6 @@ def choose_strides(cloud: Survey, with_thin_walls: bool) -> tuple[Ints, Flags]:
     if (rows := np.flatnonzero(thin)).size:
         close = _defects(fit_patches(cloud.tree.points, cloud.neighbors, FEW_NEIGHBORS, rows), RUN)
         thin[rows] = close < np.minimum(_SHEET, _CLEANER * best[rows])
-    most_handicap = _GAIN**-2 if np.mean(best > _BALL) > _DROWNED else np.inf
     stride, handicap = 4, 1 / _GAIN
     unsettled = (best > _SHEET) & ~thin
     while unsettled.any() and stride <= _MOST_STRIDE and count >= stride * _FEWEST_SAMPLES:
@@ -37,8 +37,8 @@ def choose_strides(cloud: Survey, with_thin_walls: bool) -> tuple[Ints, Flags]:
         defects = np.repeat(_defects(thinned.patches, max(RUN // stride, 2 * NEIGHBORS)), stride)[:count]
         better = unsettled & (defects * handicap < best)
         strides[better], best[better] = stride, defects[better] * handicap
-        unsettled &= ~(better & (defects <= _SHEET))
-        stride, handicap = 4 * stride, min(handicap / _GAIN, most_handicap)
+        unsettled &= ~(better & (defects <= _SETTLED))
+        stride, handicap = 4 * stride, handicap if np.median(defects[::stride]) > _BALL else handicap / _GAIN
     return strides, thin
 
 

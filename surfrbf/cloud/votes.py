@@ -2,15 +2,19 @@
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices, Singles
+from surfrbf.arrays import Flags, Floats, Indices, Singles
 from surfrbf.cloud.patches import BREADTH, THICKNESS
 from surfrbf.cloud.survey import Survey
-from surfrbf.compute.jit import kernel, unsigned
+from surfrbf.compute.jit import kernel, signed, unsigned
 from surfrbf.compute.threads import spread
+from surfrbf.space.vectors import dot, edge, minus, triple
 
 RANKS = np.array([1, 2, 3, 4, 6, 9, 12, 15])  # The neighbors that vote: the near ones, and a few to cross gaps.
 _DIRECTIONLESS = 8.0  # In noise variances: the squared length of an edge that is twice as long as its own error.
 _STEEP = 0.8  # An edge along a normal loses this share of its say.
+# Opposite normals are those of a thin wall's two sides if one point is above the other by this many standard deviations
+# of the noise, and by this share of their distance. Beside a single flipped normal, the points lie level.
+_OPPOSITE, _WALL_NOISE, _WALL_SLOPE = -0.9, 6.0, 0.1
 
 
 def edge_votes(cloud: Survey, normals: Singles, noise: Singles) -> Singles:
@@ -18,6 +22,11 @@ def edge_votes(cloud: Survey, normals: Singles, noise: Singles) -> Singles:
     votes = np.empty((len(normals), len(RANKS)), np.float32)
     spread(_vote, len(normals), 1 << 14, cloud.tree.points, cloud.neighbors, normals, noise, votes)
     return votes
+
+
+def excuse_thin_walls(cloud: Survey, normals: Singles, believed: Flags, noise: Singles, votes: Singles) -> None:
+    """In place: drop the votes against given normals on a wall so thin that the edges across it run along it."""
+    spread(_excuse, len(votes), 1 << 15, cloud.tree.points, cloud.neighbors, normals, believed, noise, votes)
 
 
 def flatness(cloud: Survey) -> Singles:
@@ -59,6 +68,22 @@ def _vote(
             vote = cosine - 2.0 * rise * other_rise / square
             tangent = 1.0 - _STEEP * max(rise * rise, other_rise * other_rise) / square
             votes[point, column] = vote * vote * vote * tangent * tangent
+
+
+@kernel
+def _excuse(
+    start: int, stop: int, points: Floats, neighbors: Indices,
+    normals: Singles, believed: Flags, noise: Singles, votes: Singles,
+) -> None:  # fmt: skip
+    for point in range(start, stop):
+        for column in range(len(RANKS)):
+            if votes[point, column] < 0:
+                other = signed(neighbors[point, RANKS[column]])
+                own, others, gap = triple(normals, point), triple(normals, other), edge(points, point, other)
+                height = abs(dot(gap, minus(own, others))) / 2
+                clear = height > _WALL_NOISE * noise[point] + _WALL_SLOPE * np.sqrt(dot(gap, gap))
+                if clear and believed[point] and believed[other] and dot(own, others) < _OPPOSITE:
+                    votes[point, column] = 0
 
 
 @kernel

@@ -22,7 +22,7 @@ from surfrbf.space.vectors import triple
 # Where the points ask for more detail than a block's centers can give, least squares gives up the slope instead. A
 # fit that has lost this share of it is made again, with a looser tolerance.
 _FLATTENED, _LOOSENING = 0.15, 3.0
-_SOFTENED = 0.15  # The share of the slope that the penalty may cost.
+_SOFTENED = 0.08  # The share of the slope that the penalty may cost. With more, a thin fin can lose all of its own.
 _UNSOFTENED = 1.0  # The sum of squares that it may cost if the points must be met: one point's allowed error.
 _CROSSED, _FIRMING = 0.2, 3.0  # Below this share of an anchor's value, a fit is made again with firmer anchors.
 _ATTEMPTS = 4

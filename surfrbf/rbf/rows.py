@@ -44,8 +44,7 @@ _ANCHORS = np.array(_LATTICE + [(0, 0, 0)] * 5, np.float32).T.copy()
 ANCHOR_ROWS = _ANCHORS.shape[1]
 _ANCHOR_SPACINGS = 2.0  # Closer to the data than this, an anchor's distance is too rough.
 _WINDING_SLOPE = 3.0  # From the winding number's offset from a half to the sine of the angle above a hole's rim.
-_SURE = 0.95  # An anchor with a smaller sine lies in a gap of the data, near the surface that will bridge it.
-_SURE_IN_SCENE = 0.6  # There the sine is an average over tangent planes, and seldom near 1.
+_SURE = 0.6  # An anchor with a smaller sine lies in a gap of the data, near the surface that will bridge it.
 _SURE_WEIGHT, _UNSURE_WEIGHT = 2.0, 0.3  # Over the anchor's distance.
 _FEW_POINTS = 20  # With fewer, a block needs context as one in a gap does.
 _CONTEXT_REACH = 3.0  # In half-sides.
@@ -209,7 +208,7 @@ def _anchor_rows(
         winding, height, distance = sense(samples.dipoles, scaled(u, splat(block.half)), block.middle, 1 / block.half)
         sine = minimum(maximum(_WINDING_SLOPE * (0.5 - winding) if closed else height / distance, -1.0), 1.0)
         clear = (distance > _ANCHOR_SPACINGS * scales.spacing + 4 * scales.noise) & (ramp() < _ANCHOR_COUNT - at)
-        unsure = abs(sine) < (_SURE if closed else _SURE_IN_SCENE)
+        unsure = abs(sine) < _SURE
         gap |= bits(clear & unsure) != 0
         weight = where(clear, where(unsure, _UNSURE_WEIGHT, _SURE_WEIGHT * block.firmness) / distance, 0.0)
         for line, values in enumerate((*u, weight, where(clear, sine * distance, 0.0))):

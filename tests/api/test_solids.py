@@ -83,7 +83,8 @@ def test_noise_leaves_no_tiny_handles_in_a_thin_fin(seed):
     assert_solid(reconstruct(lens + np.random.default_rng(seed).normal(0, 0.002, lens.shape)))
 
 
-def test_slope_survives_around_a_part_thinner_than_the_spacing():
+@pytest.mark.parametrize("count", [2600, 3000])
+def test_slope_survives_around_a_part_thinner_than_the_spacing(count):
     ear = Shape(union(ball(0.8), box((0.25, 0.012, 0.25), (0, 0, 0.95), rounding=0.01)))
-    points, normals = ear.sample(3000)
+    points, normals = ear.sample(count)
     assert reconstruct(points, normals).report.max_residual < 0.012  # Half its thickness.
