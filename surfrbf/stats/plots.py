@@ -75,7 +75,7 @@ def plot_profiles(schema: Schema, predict: Callable[[Floats], Floats], sample: D
         values[:, index] = grid
         predicted, rug = predict(values), sample.values[:, index] if sample else None
         if schema.classes and len(schema.classes) > 2:
-            _draw_classes(axes, feature, predicted, schema.classes if index == 0 else ())
+            draw_classes(axes, feature, predicted, schema.classes if index == 0 else ())
             continue
         if sample and len(panels) == 1:
             axes.plot(sample.values[:, 0], sample.response, ".", color="gray", markersize=3)
@@ -87,7 +87,7 @@ def plot_profiles(schema: Schema, predict: Callable[[Floats], Floats], sample: D
     return figure
 
 
-def _draw_classes(axes: Axes, feature: Feature, shares: Floats, legend: Sequence[str]) -> None:
+def draw_classes(axes: Axes, feature: Feature, shares: Floats, legend: Sequence[str]) -> None:
     lines = axes.plot(grid_of(feature), shares, "o" if feature.levels else "-")
     label_axes(axes, up="probability")
     if feature.levels:

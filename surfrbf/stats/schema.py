@@ -29,7 +29,7 @@ class Feature:
         if self.levels is None:
             return self._numbers(column)
         column = column.labeled()
-        codes = [_position(level, self.levels) for level in column.levels or ()]
+        codes = [level_position(level, self.levels) for level in column.levels or ()]
         if unseen := [level for level, code in zip(column.levels or (), codes, strict=True) if np.isnan(code)]:
             log.warning(
                 "column %r: the model has not seen %s, so such rows get no prediction", self.name, listed(unseen)
@@ -104,7 +104,7 @@ class Dataset:
     response: Floats  # (n,): numbers, or positions in `schema.classes`.
 
 
-def _position(label: str, levels: tuple[str, ...]) -> float:
+def level_position(label: str, levels: tuple[str, ...]) -> float:
     """Among the levels: exactly, or else as the only one that differs just in letter case or a number's spelling."""
     if label in levels:
         return levels.index(label)
