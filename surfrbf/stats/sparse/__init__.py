@@ -1,0 +1,1 @@
+"""Additive models that select their terms."""

@@ -1,0 +1,139 @@
+"""Fits a sparse additive model: the lasso's path screens the terms, and a refit judges and smooths those it lets in."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from surfrbf.arrays import Floats
+from surfrbf.compute.threads import in_pieces
+from surfrbf.errors import InputError
+from surfrbf.stats.losses import count_outputs, loss_of
+from surfrbf.stats.schema import Dataset
+from surfrbf.stats.shrinkage import Shrunk, fit_shrunk
+from surfrbf.stats.sparse.cleaning import clean, columns_of
+from surfrbf.stats.sparse.groups import Group, design_of, main_group, pair_groups, prior_of, spans_of
+from surfrbf.stats.sparse.lasso import TIGHT, GroupLasso, Solution
+from surfrbf.stats.sparse.model import Kept, Model, Path
+from surfrbf.stats.subsample import balanced_sample, thinning_offset
+
+MOST_PAIRED_FEATURES = 1000  # Screening their pairs takes a square matrix of four columns for each.
+_FEWEST_KNOTS, _MOST_KNOTS = 10, 20
+_SHORT_TABLE = 3000  # Rows. It is never sampled.
+# The design's cells, and the multiplications in one Newton step, that the search and the last fit may take.
+_SEARCH_BUDGET, _FINAL_BUDGET = (2 * 10**7, 10**10), (8 * 10**7, 10**11)
+_ROW_ARRAYS = 10  # Of η's shape, in a fit.
+_MOST_SEARCHED_WIDTH = 500  # Of a wider design, about this many columns get in.
+_MOST_CELLS = 15 * 10**7
+
+
+@dataclass(frozen=True)
+class Settings:
+    smooth: bool
+    penalty: float | None
+    interactions: bool
+    knots: int | None
+    refit: bool
+
+
+def fit_sparse(data: Dataset, settings: Settings) -> Model:
+    (rows, features), outputs = data.values.shape, count_outputs(data.schema)
+    center, scale = (0.0, 1.0) if data.schema.classes else (data.response.mean(), data.response.std())
+    data = replace(data, response=(data.response - center) / scale)
+    knots = settings.knots or int(np.clip(2 * rows**0.2, _FEWEST_KNOTS, _MOST_KNOTS))
+    width = sum(len(feature.levels or ()) or knots for feature in data.schema.features)
+    sample = _affordable(data, width, min(width, _MOST_SEARCHED_WIDTH), _SEARCH_BUDGET)
+    _check_size(len(sample.response), width, features if settings.interactions else 0)
+    loss, groups = loss_of(sample), _main_groups(sample, knots)
+    rivals, design = {1: features, 2: features * (features - 1) // 2}, design_of(groups, sample.values)
+    given = None if settings.penalty is None else settings.penalty / scale
+    if settings.interactions and len(groups) > 1:
+        additive = _best(GroupLasso(design, groups, loss, settings.smooth).path())
+        groups += pair_groups(groups, sample.values, loss.targets - loss.mean(design @ additive.coefficients))
+        design = design_of(groups, sample.values)
+    lasso = GroupLasso(design, groups, loss, settings.smooth)
+    path = lasso.path(given)
+    chosen = _best(path) if given is None else path[-1]
+    if given is not None or not settings.refit:
+        chosen = lasso.solve(chosen.penalty, TIGHT, chosen)
+    kept = admitted = np.flatnonzero(chosen.sizes).tolist()
+    fitted, coefficients = sample, chosen.coefficients[columns_of(groups, kept)]
+    deviance, edf, edfs = chosen.deviance, chosen.edf, None
+    if settings.refit:
+        kept, fit = clean(design, groups, loss, kept, rivals if given is None else None)
+        del design, lasso
+        fitted, fit = _refit(data, sample, [groups[index] for index in kept], fit)
+        coefficients, deviance, edf, edfs = fit.coefficients, fit.deviance, float(fit.edf.sum()), fit.edf
+    own, used = [groups[index] for index in kept], len(fitted.response)
+    terms = [
+        Kept(
+            group.term.times(scale * coefficients[span]),
+            scale * float(np.linalg.norm(coefficients[span])),
+            None if edfs is None else float(edfs[span].sum()),
+        )
+        for group, span in zip(own, spans_of(own), strict=True)
+    ]
+    return Model(
+        intercept=center + scale * coefficients[0] + thinning_offset(fitted, data),
+        terms=tuple(terms),
+        path=_record(path, groups, scale),
+        penalty=scale * chosen.penalty,
+        admitted=len(admitted),
+        edf=edf,
+        gcv=scale**2 * deviance / used / max(1 - edf / (used * outputs), 1 / used) ** 2,
+        explained=1 - deviance / loss_of(fitted).null_deviance(),
+        rows_searched=len(sample.response),
+        rows_fitted=used,
+    )
+
+
+def _affordable(data: Dataset, width: int, fitted_width: int, budget: tuple[int, int]) -> Dataset:
+    outputs = count_outputs(data.schema)
+    most = min(budget[0] // (width + _ROW_ARRAYS * outputs), budget[1] // (outputs * fitted_width**2))
+    return balanced_sample(data, max(most, _SHORT_TABLE))
+
+
+def _check_size(rows: int, width: int, paired: int) -> None:
+    if paired > MOST_PAIRED_FEATURES:
+        raise InputError(
+            f"interactions take at most {MOST_PAIRED_FEATURES:,} predictors, and there are {paired:,}; "
+            "fit without them first, and name the selected columns in --predictors"
+        )
+    if rows * width > _MOST_CELLS:
+        raise InputError(
+            f"{rows:,} rows by {width:,} basis functions is over the limit of {_MOST_CELLS:,} numbers; "
+            "lower --knots, or name fewer --predictors"
+        )
+
+
+def _main_groups(sample: Dataset, knots: int) -> list[Group]:
+    targets, features = loss_of(sample).targets, sample.schema.features
+
+    def work(index: int, _: int) -> Group:
+        return main_group(sample.values, index, len(features[index].levels or ()), knots, targets)
+
+    return [group for group in in_pieces(work, len(features), 1) if len(group.variances)]
+
+
+def _best(path: list[Solution]) -> Solution:
+    return min(path, key=lambda solution: solution.criterion)
+
+
+def _refit(data: Dataset, sample: Dataset, groups: list[Group], fit: Shrunk) -> tuple[Dataset, Shrunk]:
+    """On as many more rows as memory allows."""
+    fitted = _affordable(data, len(fit.edf), len(fit.edf), _FINAL_BUDGET)
+    if len(fitted.response) <= len(sample.response):
+        return sample, fit
+    start = fit.coefficients + np.eye(len(fit.edf), 1) * thinning_offset(sample, fitted)
+    return fitted, fit_shrunk(
+        design_of(groups, fitted.values), loss_of(fitted), prior_of(groups), (start, fit.variances)
+    )
+
+
+def _record(path: list[Solution], groups: list[Group], scale: float) -> Path:
+    sizes: Floats = np.array([solution.sizes for solution in path]).T
+    entered = np.flatnonzero(sizes.any(axis=1))
+    return Path(
+        scale * np.array([solution.penalty for solution in path]),
+        tuple(groups[index].term.features for index in entered),
+        tuple(scale * sizes[entered]),
+    )
