@@ -15,6 +15,14 @@ class Model:
 MODELS = (
     Model("gam.estimators", ("GAMRegressor", "GAMClassifier"), "gam"),
     Model("spline.estimators", ("SplineRegressor", "SplineClassifier"), "spline"),
+    Model("spline.curves", ("CurveRegressor",), "spline"),
+    Model("rbf.estimators", ("RBFRegressor", "RBFClassifier"), "rbf", multiclass=True),
+    Model("local.kernel", ("KernelRegressor", "KernelClassifier"), "kernel", multiclass=True),
+    Model("local.knn", ("KNNRegressor", "KNNClassifier"), "knn", multiclass=True),
+    Model("local.kde", ("KDEClassifier",), "kde", multiclass=True),
+    Model("mars.estimators", ("MARSRegressor", "MARSClassifier"), "mars", multiclass=True),
+    Model("tree.estimators", ("TreeRegressor", "TreeClassifier"), "tree", multiclass=True),
+    Model("sparse.estimators", ("SparseRegressor", "SparseClassifier"), "sparse", multiclass=True),
 )
 
 ESTIMATORS = {name: model for model in MODELS for name in model.estimators}

@@ -24,6 +24,20 @@ CASES = {
     "GAMClassifier": (ALL, "gam"),
     "SplineRegressor": (ONE, "spline"),
     "SplineClassifier": (ONE, "spline"),
+    "CurveRegressor": (ONE, "spline --basis bspline"),
+    "RBFRegressor": (ALL, "rbf"),
+    "RBFClassifier": (ALL, "rbf"),
+    "KernelRegressor": (ALL, "kernel"),
+    "KernelClassifier": (ALL, "kernel"),
+    "KNNRegressor": (ALL, "knn"),
+    "KNNClassifier": (ALL, "knn"),
+    "KDEClassifier": (ALL, "kde"),
+    "MARSRegressor": (ALL, "mars"),
+    "MARSClassifier": (ALL, "mars"),
+    "TreeRegressor": (ALL, "tree"),
+    "TreeClassifier": (ALL, "tree"),
+    "SparseRegressor": (ALL, "sparse"),
+    "SparseClassifier": (ALL, "sparse"),
 }
 every_model = pytest.mark.parametrize("name", CASES)
 

@@ -8,20 +8,18 @@ import numpy as np
 
 from surfrbf.arrays import Floats
 from surfrbf.compute.threads import using_threads
-from surfrbf.errors import InputError, OptionError
+from surfrbf.errors import OptionError
 from surfrbf.stats.checks import check_choice, check_number
 from surfrbf.stats.estimator import Classifier, Estimator, Regressor
 from surfrbf.stats.families import BY_NAME, Link, band_columns
 from surfrbf.stats.schema import Dataset
 from surfrbf.stats.spline.fitting import SplineProblem
+from surfrbf.stats.spline.predictor import FEWEST_KNOTS, only_predictor
 from surfrbf.stats.spline.smoother import smooth
 from surfrbf.stats.summary import Summary
-from surfrbf.stats.table import listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-FEWEST_KNOTS = 3
 
 
 @dataclass(frozen=True)
@@ -79,7 +77,7 @@ class _SmoothingSpline(Estimator):
         check_number("lambda", self.penalty, 0)
         if self.df is not None and self.penalty is not None:
             raise OptionError("give df or lambda, not both")
-        problem = SplineProblem(_only_predictor(data), data.response, isinstance(self, Classifier))
+        problem = SplineProblem(only_predictor(data), data.response, isinstance(self, Classifier))
         check_number("df", self.df, 2, len(problem.knots))
         span, rows = float(np.ptp(problem.knots)), len(data.response)
         with using_threads():
@@ -134,7 +132,8 @@ class _SmoothingSpline(Estimator):
         ]
         lines = [
             f"Degrees of freedom {spline.df:.2f}, lambda {facts['lambda']:.6g}",
-            f"Deviance explained {facts['deviance_explained']:.1%}, deviance {spline.deviance:.6g}, GCV {facts['gcv']:.4g}",
+            f"Deviance explained {facts['deviance_explained']:.1%}, deviance {spline.deviance:.6g}, "
+            f"GCV {facts['gcv']:.4g}",
         ]
         if spline.separated:
             lines.append(
@@ -179,12 +178,3 @@ class SplineClassifier(_SmoothingSpline, Classifier):
 
     def _columns(self, values: Floats) -> dict[str, np.ndarray]:
         return self._with_classes(self._band(values))
-
-
-def _only_predictor(data: Dataset) -> Floats:
-    first, *others = data.schema.features
-    if others:
-        raise InputError(f"a spline has one predictor; pick it from {listed(data.schema.names)} with --predictors")
-    if first.levels is not None or len(np.unique(data.values)) < FEWEST_KNOTS:
-        raise InputError(f"a spline needs {FEWEST_KNOTS} distinct numbers in column {first.name!r}")
-    return data.values[:, 0]

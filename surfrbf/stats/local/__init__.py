@@ -1,0 +1,1 @@
+"""Models that average the training rows near a new row."""

@@ -1,0 +1,64 @@
+"""The training rows, gathered at their distinct predictors, and the held-out rows that tune a local model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from surfrbf.arrays import Floats, Ints
+from surfrbf.stats.folds import first_alike, originals
+from surfrbf.stats.metric.criteria import local_averages
+from surfrbf.stats.metric.scaling import Scaling
+from surfrbf.stats.metric.tuning import learn_metric
+from surfrbf.stats.schema import Dataset
+from surfrbf.stats.validation import Validation, targets_of, validate
+
+_SAMPLE_ROWS = 1700  # For the metric, whose cost is their square.
+_MOST_HELD_OUT = 3000
+
+
+@dataclass(frozen=True)
+class Sites:
+    values: Floats  # (sites, features), distinct.
+    sums: Floats  # (sites, 1 + outputs): the number of rows there, and the sum of their responses or indicators.
+    scaling: Scaling
+
+    def __post_init__(self) -> None:
+        if self.sums.ndim != 2 or len(self.sums) != len(self.values) or self.sums[:, 0].min() < 1:
+            raise ValueError("the training rows are incomplete")
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """Rows to predict from all others, under a scaling that has not seen them."""
+
+    points: Floats  # Of all sites.
+    at: Ints  # (rows,): each row's site.
+    rest: Floats  # (rows, 1 + outputs): that site's sums without the row and its copies.
+
+
+class LeaveOneOut:
+    """The sites of a dataset, and what it takes to score a setting on them."""
+
+    def __init__(self, data: Dataset, scaling: str) -> None:
+        original = originals(data)
+        criterion = local_averages if scaling == "auto" else None
+        metric = learn_metric(data, original, scaling, criterion, _SAMPLE_ROWS)
+        firsts, site = np.unique(first_alike(data.values), return_inverse=True)
+        own = np.column_stack([np.ones(len(site)), targets_of(data)])
+        sums = np.column_stack([np.bincount(site, column) for column in own.T])
+        self.sites, self.width = Sites(data.values[firsts], sums, metric.scaling), metric.width
+        held = [np.random.default_rng(0).permutation(fold.held)[:_MOST_HELD_OUT] for fold in metric.folds]
+        copies = np.bincount(original)[original, None]
+        self.parts = [
+            LeftOut(
+                fold.scaling.place(data.schema, self.sites.values),
+                site[rows],
+                sums[site[rows]] - copies[rows] * own[rows],
+            )
+            for fold, rows in zip(metric.folds, held, strict=True)
+        ]
+        self.targets = own[np.concatenate(held), 1:]
+
+    def score(self, predicted: Floats) -> Validation:
+        """Of predictions for the rows of all parts, in order."""
+        return validate("leave-one-out", predicted, self.targets)

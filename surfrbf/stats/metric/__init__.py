@@ -1,0 +1,1 @@
+"""The distance between rows, for the models that rest on one."""
