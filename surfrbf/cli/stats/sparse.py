@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 )
 @click.option("--lambda", "penalty", type=float, help="More keeps fewer terms.  [default: chosen along a path]")
 @click.option("--interactions", is_flag=True, help="Also try terms of two predictors.")
-@click.option("--knots", type=int, help="Of each spline; 2 is a straight line.  [default: 10 to 20, by the rows]")
+@click.option("--knots", type=int, help="Of each spline; 2 is a straight line.  [default: 10 to 20, by the width]")
 @click.option("--refit/--no-refit", default=True, help="Refit the terms without the lasso's bias.  [default: refit]")
 def command(job: Job, task: str | None, **options: Any) -> None:  # noqa: ANN401
     """Fit an additive model that selects its predictors.

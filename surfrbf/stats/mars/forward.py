@@ -4,8 +4,6 @@ It keeps an orthonormal basis of the terms, and for each candidate the squared l
 its product with the residuals. A new term then costs one pass over the rows, for all candidates.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from surfrbf.arrays import Floats
@@ -22,11 +20,11 @@ _RUN_CHANCE = 0.05  # Friedman's α: the chance that a run of noise at an end of
 
 
 def forward_pass(data: Dataset, targets: Floats, degree: int, most_terms: int, criterion: Criterion) -> list[Term]:
-    search, criterion = Search(data, targets, degree, most_terms), replace(criterion, rows=len(targets))
+    search = Search(data, targets, degree, most_terms)
     total, best, waited = search.residual, np.inf, 0
     while len(search.terms) < most_terms and waited < _PATIENCE and search.residual > EXACT * total:
         pair = search.best_pair(criterion)
-        if not any([search.add(term) for term in pair[: most_terms - len(search.terms)]]):  # noqa: C419
+        if not sum(search.add(term) for term in pair if len(search.terms) < most_terms):
             break
         gcv = criterion.gcv(search.residual, len(search.terms), int(search.used.sum()))
         best, waited = (gcv, 0) if gcv < best * (1 - _NEGLIGIBLE) else (best, waited + 1)
@@ -60,9 +58,8 @@ class Search:
         gains, extras = self.gains()
         noise = 2 * self.residual / len(self.values)  # What GCV asks for one degree of freedom.
         cost = noise * (1 + criterion.knot_cost / 2)
-        scores = np.where(gains > 0, gains - cost, 0) + np.where(lines == np.arange(len(lines)), 0, extras - cost)
+        scores = np.where(lines == np.arange(len(lines)), gains, extras + np.where(gains >= 0, gains - cost, 0)) - cost
         scores -= noise * criterion.feature_cost * ~self.used[knots.features]
-        scores[np.where(lines == np.arange(len(lines)), gains, extras) <= 0] = -np.inf
         parent, slot = np.unravel_index(scores.argmax(), scores.shape)
         if scores[parent, slot] == -np.inf:
             return []
@@ -71,7 +68,10 @@ class Search:
         return [(*self.parents[parent], Hinge(feature, kind, place)) for kind in kinds]
 
     def gains(self) -> tuple[Floats, Floats]:
-        """(parents, slots) twice: what each slot's line would take off the residuals, and its hinge after that."""
+        """(parents, slots) twice: what each slot's line would take off the residuals, and its hinge after that.
+
+        Either is −∞ if it cannot enter.
+        """
         count, lines = len(self.parents), self.knots.lines
         lengths, floors, with_line = self.lengths[:count], self.floors[:count], self.with_line[:count]
         inverse = np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > floors)[:, lines]
@@ -81,8 +81,9 @@ class Search:
             gains += of_line**2
             extras += (products - slopes * of_line) ** 2
         left = lengths - slopes * with_line
-        enters = left > np.maximum(floors, np.where(inverse > 0, floors[:, lines], 0))
-        return gains * inverse, np.divide(extras, left, out=np.zeros_like(left), where=enters)
+        enters = left > floors + slopes**2 * np.where(inverse > 0, floors[:, lines], 0)
+        extras = np.divide(extras, left, out=np.full_like(left, -np.inf), where=enters)
+        return np.where(inverse > 0, gains * inverse, -np.inf), extras
 
     def add(self, term: Term) -> bool:
         """Unless the basis already spans it."""

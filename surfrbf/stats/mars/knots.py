@@ -45,7 +45,7 @@ class Knots:
         return sums[:, 1].T
 
     def squares(self, parent: Floats) -> Floats:
-        """(4, slots): for parent × hinge its squared length, its product with its line, and its rows above and below."""
+        """(4, slots): parent × hinge squared, and times its line; and the parent's rows above and below the knot."""
         sums, out = np.zeros((len(self.places), 5)), np.zeros((4, len(self.places)))
         spread(_squares, len(self.slots), self._piece, *self._layout, parent, sums, out)
         return out

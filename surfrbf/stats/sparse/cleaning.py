@@ -24,10 +24,10 @@ def columns_of(groups: Sequence[Group], kept: Sequence[int]) -> Ints:
 def clean(
     design: Floats, groups: Sequence[Group], loss: Loss, kept: list[int], rivals: dict[int, int] | None
 ) -> tuple[list[int], Shrunk]:
-    """The groups that stay, and their fit. `rivals` counts the candidates with one predictor and with two; None keeps all.
+    """The groups that stay, and their fit. `rivals` counts the candidates of one predictor and of two, or is None.
 
     Each term's support is estimated from the fit with all of them, which misjudges twins and terms that separate the
-    classes. So a drop stands only if the evidence of the smaller model bears it out.
+    classes. So a drop stands only if the evidence of the smaller model bears it out. Without rivals all stay.
     """
     prior, proven = prior_of(groups), set()
     columns = columns_of(groups, kept)

@@ -17,7 +17,7 @@ from surfrbf.stats.sparse.model import Kept, Model, Path
 from surfrbf.stats.subsample import balanced_sample, thinning_offset
 
 MOST_PAIRED_FEATURES = 1000  # Screening their pairs takes a square matrix of four columns for each.
-_FEWEST_KNOTS, _MOST_KNOTS = 10, 20
+_FEWEST_KNOTS, _MOST_KNOTS, _ALL_KNOTS = 10, 20, 400  # The curves share the last.
 _SHORT_TABLE = 3000  # Rows. It is never sampled.
 # The design's cells, and the multiplications in one Newton step, that the search and the last fit may take.
 _SEARCH_BUDGET, _FINAL_BUDGET = (2 * 10**7, 10**10), (8 * 10**7, 10**11)
@@ -36,10 +36,10 @@ class Settings:
 
 
 def fit_sparse(data: Dataset, settings: Settings) -> Model:
-    (rows, features), outputs = data.values.shape, count_outputs(data.schema)
+    features, outputs = data.values.shape[1], count_outputs(data.schema)
     center, scale = (0.0, 1.0) if data.schema.classes else (data.response.mean(), data.response.std())
     data = replace(data, response=(data.response - center) / scale)
-    knots = settings.knots or int(np.clip(2 * rows**0.2, _FEWEST_KNOTS, _MOST_KNOTS))
+    knots = settings.knots or _default_knots(features * outputs, settings.smooth)
     width = sum(len(feature.levels or ()) or knots for feature in data.schema.features)
     sample = _affordable(data, width, min(width, _MOST_SEARCHED_WIDTH), _SEARCH_BUDGET)
     _check_size(len(sample.response), width, features if settings.interactions else 0)
@@ -84,6 +84,11 @@ def fit_sparse(data: Dataset, settings: Settings) -> Model:
         rows_searched=len(sample.response),
         rows_fitted=used,
     )
+
+
+def _default_knots(curves: int, smooth: bool) -> int:
+    """SpAM has no roughness penalty, so more knots would only add noise."""
+    return int(np.clip(_ALL_KNOTS // curves, _FEWEST_KNOTS, _MOST_KNOTS)) if smooth else _FEWEST_KNOTS
 
 
 def _affordable(data: Dataset, width: int, fitted_width: int, budget: tuple[int, int]) -> Dataset:

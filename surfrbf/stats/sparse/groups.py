@@ -100,7 +100,7 @@ def _principal(covariance: Floats) -> tuple[Floats, Floats]:
 
 
 def _helpful_warp(x: Floats, targets: Floats) -> Warp | None:
-    """For a long-tailed column, if the targets follow it better warped. A few far rows would otherwise rule its term."""
+    """For a long-tailed column, if the targets follow it better warped. A few far rows would else rule its term."""
     ordered = np.sort(x)
     common = ordered[len(x) // 2]
     rest = ordered[ordered != common]  # Such as the rows that are not zero.

@@ -14,7 +14,7 @@ from surfrbf.stats.losses import Loss
 from surfrbf.stats.sparse.groups import Group
 
 _STEP, _MOST_STEPS = 0.8, 50  # From one λ to the next.
-_PATIENCE = 3  # Steps without a better criterion.
+_PATIENCE = 4  # Steps without a better criterion.
 _ROUGH, TIGHT = 1e-2, 1e-6  # How far the optimality conditions may be off, as a share of λ: on the way, and at the end.
 _MOST_ITERATIONS = {_ROUGH: 200, TIGHT: 5000}
 _HALF_SHRUNK = 3  # The column that the roughness penalty halves, which leaves a term some four degrees of freedom.

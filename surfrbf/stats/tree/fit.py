@@ -49,7 +49,7 @@ def fit_tree(data: Dataset, min_leaf: int | None, max_depth: int, complexity: fl
 
 
 def _middle_of_best(errors: Floats) -> int:
-    """Of the first run of complexities with the least error. Its ends are where the folds' trees are about to change."""
+    """Of the first run of complexities with the least error. At its ends the folds' trees are about to change."""
     best = errors <= errors.min() + _ROUNDING
     first = int(best.argmax())
     return first and first + int(np.append(best[first:], False).argmin() - 1) // 2
