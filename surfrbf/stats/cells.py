@@ -8,7 +8,9 @@ MISSING = ("", "na", "n/a", "n.a.", "nan", "null", "<na>", "#n/a", "#na", "\\n",
 MISSING_NUMBER = (*MISSING, "none", "nil", "missing", "unknown")
 YES_AND_NO = {"yes", "no", "y", "n", "true", "false", "t", "f"}
 DATE = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?([ T].*)?|\d\d?([-/. ])(\d\d?|[A-Za-z]{3,9})\3\d\d(\d\d)?( .*)?")
+QUANTITY = re.compile(r"[-+−]?\d[\d.,]*( [^\s\d]{1,6}|(?<=[.,]\d)\d*[^\s\d]{1,6}|°\w?)")  # A number with a unit.
 
+_SHORTEST_WORD = 3
 _DECORATION = re.compile(r"^'|[$€£¥%]")
 _NUMBERS = {
     mark: re.compile(
@@ -21,6 +23,11 @@ _NUMBERS = {
 def tidy(text: str) -> str:
     """Without surrounding space, and with one spelling of each accent and of the space."""
     return unicodedata.normalize("NFC", text).replace("\xa0", " ").replace("\u202f", " ").strip()
+
+
+def is_word(label: str) -> bool:
+    """Whether a label is cased as prose is, so that its case carries no meaning."""
+    return len(label) >= _SHORTEST_WORD and label in (label.lower(), label.upper(), label.title(), label.capitalize())
 
 
 def to_number(text: str, decimal: str = ".") -> float | None:

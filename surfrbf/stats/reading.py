@@ -14,7 +14,7 @@ import numpy as np
 
 from surfrbf.arrays import Flags
 from surfrbf.errors import InputError, OptionError
-from surfrbf.stats.cells import MISSING_NUMBER
+from surfrbf.stats.cells import MISSING_NUMBER, to_number
 from surfrbf.stats.header import Header, Row, find_decimal, find_header
 from surfrbf.stats.table import Column, Table, checked, column_from_text, unique_names
 
@@ -24,9 +24,10 @@ _SNIFFED_ROWS = 2048
 _PARALLEL_BYTES = 10_000_000  # Below this, one thread reads as fast.
 _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 # No cell equals `nullstr`, so an empty cell is empty text, and only one that a short row lacks is NULL.
-_AS_TEXT = """header=false, skip=0, comment='', quote='"', escape='"', null_padding=true, strict_mode=false,
+_AS_TEXT = """header=false, comment='', quote='"', escape='"', null_padding=true, strict_mode=false,
     nullstr=chr(1), hive_partitioning=false"""
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+_TOTALS = ("total", "totals", "grand total", "sum")
 _WORKBOOKS = (".xlsx", ".xls", ".ods")
 
 log = logging.getLogger(__name__)
@@ -56,8 +57,10 @@ def read_table(
 def _cause(error: Exception, encoding: str | None) -> str:
     if isinstance(error, InputError):
         return str(error)
-    if isinstance(error, UnicodeError) or "unicode" in str(error).lower():
+    if isinstance(error, UnicodeError):
         return f"is not {encoding or 'UTF-8'} text; give its --encoding, such as cp1252 or utf-16"
+    if "unicode" in str(error).lower():  # The sniffer also says so when a wrong separator cuts a letter in two.
+        return "seems not to be UTF-8 text; give its --encoding, such as cp1252, or else its --separator"
     return f"cannot be read as a table; check its quotes, or give --separator ({str(error).splitlines()[0]})"
 
 
@@ -103,10 +106,14 @@ class _Source:
 
     def select(self, what: str, clause: str = "") -> duckdb.DuckDBPyConnection:
         columns = {f"c{index}": "VARCHAR" for index in range(self.width)}
-        options = f"{_AS_TEXT}, delim={_literal(self.separator)}, parallel={self.parallel}, columns={columns}"
+        options = f"{_AS_TEXT}, skip=0, delim={_literal(self.separator)}, parallel={self.parallel}, columns={columns}"
         return self.database.execute(
             f"SELECT {what} FROM read_csv({self._name()}, auto_detect=false, {options}) {clause}"
         )
+
+    def texts(self, indices: list[int]) -> list[np.ndarray]:
+        what = ", ".join(f"coalesce(c{index}, '')" for index in indices)
+        return [np.asarray(column) for column in self.select(what).fetchnumpy().values()] if indices else []
 
     def _name(self) -> str:
         return _literal(glob.escape(str(self.path.absolute())))
@@ -135,7 +142,12 @@ def _overlooked_separator(head: list[Row], header: Header) -> str | None:
     """The sniffer takes the mark that makes the most columns, which in `1,5;2,5` is the decimal comma."""
     rows = ["".join(row).strip() for row in head[header.first_row - header.present :] if "".join(row).strip()]
     marks = ";\t " if len(header.names) == 1 else ";\t"
-    return next((mark for mark in marks if all(mark in row for row in rows)), None)
+    if mark := next((mark for mark in marks if all(mark in row for row in rows)), None):
+        return mark
+    # One column of such numbers looks like two under a title.
+    title, cells = head[header.first_row - 1], head[header.first_row :]
+    is_split = not header.present and header.first_row == len(title) == 1
+    return ";" if is_split and all(to_number(",".join(row), ",") is not None for row in cells if any(row)) else None
 
 
 def _read_body(source: _Source, header: Header, decimal: str) -> Table:
@@ -143,15 +155,21 @@ def _read_body(source: _Source, header: Header, decimal: str) -> Table:
     blank = [np.ma.getmaskarray(column) for column in numbers[:-1]]
     kept = _data_rows(blank, numbers[-1], header)
     used = [index for index, name in enumerate(header.names) if name or not blank[index][kept].all()]
-    values = {index: np.ma.filled(numbers[index], np.nan)[kept] for index in used}
-    columns = {index: Column(column) for index, column in values.items()}
-    if worded := [index for index in used if np.isinf(values[index]).any()]:
-        texts = source.select(", ".join(f"coalesce(c{index}, '')" for index in worded)).fetchnumpy().values()
-        columns |= {index: column_from_text(text[kept], decimal) for index, text in zip(worded, texts, strict=True)}
+    worded = [index for index in used if (np.isinf(numbers[index].view(np.ndarray)) & ~blank[index] & kept).any()]
+    texts = dict(zip(worded, source.texts(worded), strict=True))
+    if any(_ends_in_total(text[kept]) for text in texts.values()):
+        log.warning("the last row is a total, so it is left out")
+        kept[np.flatnonzero(kept)[-1]] = False
+    columns = {index: column_from_text(text[kept], decimal) for index, text in texts.items()}
+    columns |= {index: Column(np.ma.filled(numbers[index], np.nan)[kept]) for index in used if index not in texts}
     names = unique_names(header.names[index] or f"column {index + 1}" for index in used)
     return Table(
         {name: checked(columns[index], name) for name, index in zip(names, used, strict=True)}, int(kept.sum())
     )
+
+
+def _ends_in_total(cells: np.ndarray) -> bool:
+    return len(cells) > 1 and cells[-1].strip(" :").lower() in _TOTALS and cells[-1] not in cells[:-1]
 
 
 def _numbers(source: _Source, header: Header, decimal: str) -> list[np.ndarray]:

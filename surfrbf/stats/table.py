@@ -1,15 +1,17 @@
 """Tables in memory: named columns of numbers or labels, from files, arrays or data frames."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from surfrbf.arrays import Floats, Ints
 from surfrbf.errors import InputError
-from surfrbf.stats.cells import MISSING, MISSING_NUMBER, YES_AND_NO, number_label, tidy, to_number
+from surfrbf.stats.cells import MISSING, MISSING_NUMBER, QUANTITY, YES_AND_NO, is_word, number_label, tidy, to_number
 
 # Numbers mixed with more kinds of text than this, in over a tenth of the cells, are codes and not slips.
 _MOST_KINDS_OF_SLIP = 20
@@ -116,28 +118,33 @@ def column_from_text(cells: Iterable[str], decimal: str = ".") -> Column:
     words = np.isnan(numbers) & np.array([text.lower() not in MISSING_NUMBER for text in texts], bool)
     if not words.any():
         return Column(numbers[codes])
-    labels = _labels(texts)
+    labels = _labels(texts, np.bincount(codes))
     levels = sorted(set(labels) - {""})
     positions = {level: index for index, level in enumerate(levels)}
     values = np.array([positions.get(label, np.nan) for label in labels])[codes]
     return Column(values, tuple(levels), _slip(texts, codes, words, int(np.isfinite(numbers)[codes].sum())))
 
 
-def _labels(texts: Sequence[str]) -> list[str]:
-    """Empty where missing. Letter case tells labels apart, as in `hid` and `hId`, except for yes and no."""
+def _labels(texts: Sequence[str], counts: Ints) -> list[str]:
+    """Empty where missing. Words in another letter case get their commonest spelling; codes do not: Aa, aa, hId."""
     missing = set(MISSING) - ({"-", "--"} if "+" in texts else set())
     labels = ["" if text.lower() in missing else text for text in texts]
-    if {label.lower() for label in labels} <= YES_AND_NO | {""}:
-        spellings = {label.lower(): label for label in sorted(labels, reverse=True)}
-        return [spellings[label.lower()] for label in labels]
-    return labels
+    are_answers = {label.lower() for label in labels} <= YES_AND_NO | {""}
+    groups = defaultdict(list)
+    for _, label in sorted(zip(-counts, labels, strict=True)):
+        groups[label.lower()].append(label)
+    twins = [label for group in groups.values() if len(set(group)) > 1 for label in group]
+    return [groups[label.lower()][0] for label in labels] if are_answers or all(map(is_word, twins)) else labels
 
 
 def _slip(texts: Sequence[str], codes: Ints, words: np.ndarray, numbers: int) -> str:
     rows = np.flatnonzero(words[codes])
-    if len(rows) > numbers or (words.sum() > _MOST_KINDS_OF_SLIP and len(rows) > len(codes) / 10):
-        return ""
-    return f"row {rows[0] + 1} holds {texts[codes[rows[0]]][:40]!r}"
+    if words.sum() > _MOST_KINDS_OF_SLIP:
+        is_slip = len(rows) <= len(codes) / 10 and len(rows) <= numbers
+        is_slip = is_slip or all(QUANTITY.fullmatch(text) for text in compress(texts, words))
+    else:
+        is_slip = len(rows) <= numbers
+    return f"row {rows[0] + 1} holds {texts[codes[rows[0]]][:40]!r}" if is_slip else ""
 
 
 def _as_matrix(data: Any) -> np.ndarray:  # noqa: ANN401

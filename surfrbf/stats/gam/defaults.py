@@ -7,9 +7,10 @@ from surfrbf.errors import InputError, OptionError
 from surfrbf.stats.families import LINKS
 from surfrbf.stats.gam.expression import Expression
 from surfrbf.stats.gam.formula import Request
-from surfrbf.stats.table import Column
+from surfrbf.stats.table import Table
 
 FEW_VALUES = 5  # A column with no more than these gets a linear term.
+_ROWS_PER_SMOOTH = 3  # With fewer rows for each column, all terms are linear.
 _LARGEST_TYPICAL_COUNT = 10_000  # Whole numbers with a larger median are amounts, such as prices.
 _DISPERSION_MARGIN = 0.1  # Changes standard errors by 5%.
 _DISPERSION_SIGMAS = 2.5
@@ -37,10 +38,12 @@ def is_poisson(dispersion: float, y: Floats) -> bool:
     return bool(abs(dispersion - 1) <= max(_DISPERSION_MARGIN, _DISPERSION_SIGMAS * error))
 
 
-def default_term(name: str, column: Column) -> Request:
+def default_term(name: str, table: Table) -> Request:
+    column = table.columns[name]
     # The first rows settle it for most long columns.
     few = all(len(np.unique(values)) <= FEW_VALUES for values in (column.values[:100], column.values))
-    return Request("plain" if column.levels or few else "s", (Expression("column", name),))
+    is_plain = column.levels or few or table.rows < _ROWS_PER_SMOOTH * len(table.columns)
+    return Request("plain" if is_plain else "s", (Expression("column", name),))
 
 
 def _is_counts(y: Floats, has_offset: bool) -> bool:

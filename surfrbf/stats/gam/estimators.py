@@ -174,7 +174,7 @@ class GAMClassifier(_GAM, Classifier):
 def _requests(formula: Formula, table: Table) -> list[Request]:
     """The formula's terms, and a default one for each predictor that it does not name."""
     named = {table.find(name) for name in formula.columns}
-    return formula.terms + [default_term(name, column) for name, column in table.columns.items() if name not in named]
+    return formula.terms + [default_term(name, table) for name in table.columns if name not in named]
 
 
 def _response(formula: Formula, data: Dataset) -> tuple[str, Floats]:

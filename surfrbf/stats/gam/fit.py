@@ -71,7 +71,13 @@ def fit_blocks(problem: Problem, blocks: Sequence[Block]) -> Fit:
             f"{len(problem.response):,} rows are too few for {needed:,} effects; --predictors picks fewer columns"
         )
     trial, runaway = _solve(problem, blocks, likelihood, penalties, start)
-    return Fit(problem, blocks, likelihood, trial, likelihood.predictor(trial.fit.coefficients), aliased, runaway)
+    eta = likelihood.predictor(trial.fit.coefficients)
+    if problem.family == "binomial" and len(diagonals) and np.array_equal(eta > 0, problem.response):
+        # With every row classed right, the smoothing parameters run toward zero, so the bends need the prior too.
+        runaway = runaway if runaway.any() else _largest(trial.fit.coefficients, start)
+        trial, _ = _solve(problem, blocks, likelihood, _with_prior(penalties, blocks, start, bends=True), start)
+        eta = likelihood.predictor(trial.fit.coefficients)
+    return Fit(problem, blocks, likelihood, trial, eta, aliased, runaway)
 
 
 def freedom_of(block: Block, problem: Problem) -> float:
@@ -145,17 +151,22 @@ def _aliased(gram: Floats, unpenalized: Flags) -> Flags:
 def _runaway(likelihood: Likelihood, fit: Expansion, penalty: Floats, start: Expansion) -> Flags:
     """The columns along which the likelihood rises forever: at its supposed maximum, Newton's step is still long."""
     step = fit.step(penalty)
-    moves = np.abs(step) * np.sqrt(start.gram.diagonal()) * (penalty == 0)
-    moves[0] = 0
     # Far out in a predictor's tail, any step is long, but so is the linear predictor.
     reach = _RUNAWAY * np.maximum(np.abs(likelihood.design.times(fit.coefficients)), _FAR)
-    return (moves > moves.max() / 10) & np.any(np.abs(likelihood.design.times(step)) > reach)
+    return _largest(step * (penalty == 0), start) & np.any(np.abs(likelihood.design.times(step)) > reach)
 
 
-def _with_prior(penalties: Penalties, blocks: Sequence[Block], start: Expansion) -> Penalties:
-    """Adds a weak normal prior on each unpenalized coefficient but the intercept."""
+def _largest(step: Floats, start: Expansion) -> Flags:
+    """The columns, but for the intercept, that do much of a step's work."""
+    moves = np.abs(step) * np.sqrt(start.gram.diagonal())
+    moves[0] = 0
+    return moves > moves.max() / 10
+
+
+def _with_prior(penalties: Penalties, blocks: Sequence[Block], start: Expansion, bends: bool = False) -> Penalties:
+    """Adds a weak normal prior on each unpenalized coefficient but the intercept, and with `bends` on the others."""
     is_level = np.concatenate([np.full(block.term.size, block.term.kind == "factor") for block in blocks])
-    free = penalties.total(np.zeros(len(penalties.diagonals))) == 0
+    free = bends | (penalties.total(np.zeros(len(penalties.diagonals))) == 0)
     prior = np.where(is_level, 1, start.gram.diagonal() / start.gram[0, 0]) * free / PRIOR_DEVIATION**2
     prior[0] = 0
     return replace(penalties, fixed=penalties.fixed + prior)

@@ -13,7 +13,7 @@ from surfrbf.compute.threads import in_pieces
 from surfrbf.errors import InputError
 from surfrbf.stats.gam.bases import Block, build_blocks, intercept_block
 from surfrbf.stats.gam.fit import Fit, Problem, fit_blocks
-from surfrbf.stats.gam.formula import Request
+from surfrbf.stats.gam.formula import FEWEST_KNOTS, Request
 from surfrbf.stats.gam.inference import infer
 from surfrbf.stats.table import Table
 
@@ -73,10 +73,13 @@ def _first_plans(problem: Problem, plans: list[_Plan], rows: int) -> list[_Plan]
     usual = next(knots for least, knots in _FIRST_KNOTS if rows >= least)
     if problem.method == "backfit":
         usual = max(_BACKFIT_KNOTS, 4 * math.ceil(max([problem.df, *(plan.request.df or 0 for plan in plans)])))
-    smooths = sum(plan.copies for plan in plans if len(plan.distinct) == 1)
+    smooths = max(sum(plan.copies for plan in plans if len(plan.distinct) == 1), 1)
     # Among many smooths, each gets fewer knots; beyond mgcv's 10, only while they are cheap.
-    share = _BUDGET // max(smooths, 1)
+    share = _BUDGET // smooths
     usual = min(usual, max(share if problem.method == "backfit" else max(share // 3, min(share, 10)), _LEAST_KNOTS))
+    if problem.method != "backfit":  # With a coefficient for each row, the criteria may choose to interpolate.
+        spare = rows - 2 - sum(plan.copies for plan in plans if not plan.distinct)
+        usual = min(usual, max(spare // smooths + 1, FEWEST_KNOTS))
     plans = [
         plan.resized(plan.request.knots or ((usual,) if len(plan.distinct) == 1 else (_FIRST_TENSOR_KNOTS,) * 2))
         for plan in plans

@@ -69,14 +69,13 @@ class Model:
     def effect(self, index: int, inputs: list[Floats]) -> tuple[Floats, Floats, Floats]:
         """A term's values and its 95% band.
 
-        A centered smooth's band includes the uncertainty of the overall mean. Without it, the band of a nearly straight
-        smooth would shrink to nothing where it crosses zero (Marra and Wood 2012, Scand. J. Statist. 39).
+        A centered smooth's band is never narrower than the overall mean's. Otherwise that of a nearly straight smooth
+        would shrink to nothing where it crosses zero, and miss the truth (Marra and Wood 2012, Scand. J. Statist. 39).
         """
         term, columns = self.terms[index], column_ranges(self.terms)[index]
         own, mean = term.matrix_at(inputs), self.column_means * (term.kind == "smooth" and term.by is None)
-        mean[columns] = 0
         variances = np.einsum("ij,ij->i", own @ self.covariance[columns, columns], own)
-        variances += 2 * own @ (self.covariance[columns] @ mean) + mean @ self.covariance @ mean
+        variances = np.maximum(variances, mean @ self.covariance @ mean)
         values, reach = own @ self.coefficients[columns], NORMAL_975 * np.sqrt(np.maximum(variances, 0))
         return values, values - reach, values + reach
 

@@ -12,7 +12,6 @@ from surfrbf.stats.schema import Schema
 from surfrbf.stats.summary import Summary, aligned
 
 _METHODS = {"reml": "by REML", "gcv": "by GCV", "backfit": "as given, by backfitting"}
-_PERFECT = 1e-3  # A deviance per row at which classes are told apart without error.
 
 
 def summarize(model: Model, schema: Schema, method: str, family_given: bool, formula_given: bool) -> Summary:
@@ -40,7 +39,7 @@ def summarize(model: Model, schema: Schema, method: str, family_given: bool, for
         "dispersion": model.dispersion,
         "terms": terms,
         "coefficients": _coefficients(model, schema, schema.rows_used - edf),
-        "notes": _notes(model, schema),
+        "notes": _notes(model),
     }
     family = f"Family: {model.family}, {model.link} link"
     if schema.classes:
@@ -105,20 +104,12 @@ def levels_of(term: Term, schema: Schema) -> tuple[str, ...]:
     return schema.features[schema.position(term.variables[0].text)].levels or ()
 
 
-def _notes(model: Model, schema: Schema) -> list[str]:
+def _notes(model: Model) -> list[str]:
     notes, pairs = [], list(zip(model.terms, model.findings, strict=True))
     if separating := ", ".join(term.label for term, finding in pairs if finding.separates):
         notes.append(
             f"Separation: {separating} predicts some responses perfectly, so the best estimates would be infinite. A weak "
             f"prior (standard deviation {PRIOR_DEVIATION:g}) keeps them finite; trust their signs, not their sizes or p-values."
-        )
-    elif (
-        model.family == "binomial"
-        and model.deviance < _PERFECT * schema.rows_used
-        and model.deviance < _PERFECT * model.null_deviance
-    ):
-        notes.append(
-            "Separation: the smooths predict every response perfectly. Trust the classes, not the sizes or p-values."
         )
     if aliased := ", ".join(term.label for term, finding in pairs if finding.aliased):
         notes.append(f"Aliased: other terms already determine all or part of {aliased}, so that part is held at zero.")
