@@ -68,7 +68,7 @@ class Estimator:
     def predict_columns(self, X: Data) -> dict[str, np.ndarray]:
         """The columns that `surfrbf stats predict` writes."""
         values = self._read(X)
-        complete = ~np.isnan(values).any(axis=1)
+        complete = _complete(values)
         columns = self._columns(self._computable(values, complete))
         return {name: _spread(column, complete) for name, column in columns.items()}
 
@@ -178,7 +178,7 @@ class Estimator:
 
     def _on_complete_rows(self, X: Data, compute: Callable[[Floats], np.ndarray]) -> np.ndarray:
         values = self._read(X)
-        complete = ~np.isnan(values).any(axis=1)
+        complete = _complete(values)
         return _spread(compute(self._computable(values, complete)), complete)
 
 
@@ -245,6 +245,10 @@ class Classifier(Estimator):
         labeled = response.labeled()
         first_rows = [np.argmax(labeled.values == (labeled.levels or ()).index(label)) for label in classes]
         self.classes_ = given[first_rows]
+
+
+def _complete(values: Floats) -> np.ndarray:
+    return np.asarray(~np.isnan(values).any(axis=1))
 
 
 def _likeliest(classes: np.ndarray, shares: Floats) -> np.ndarray:

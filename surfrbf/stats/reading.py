@@ -34,9 +34,16 @@ log = logging.getLogger(__name__)
 
 
 def read_table(
-    path: str | Path, separator: str | None = None, decimal: str | None = None, encoding: str | None = None
+    path: str | Path,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    every_row: bool = False,
 ) -> Table:
-    """Read a CSV file or its like. None detects the separator and the decimal mark, and means UTF-8."""
+    """Read a CSV file or its like. None detects the separator and the decimal mark, and means UTF-8.
+
+    With `every_row`, rows of empty cells and a last row of totals stay, so that predictions line up with the file.
+    """
     separator = _SEPARATOR_NAMES.get(separator or "", separator)
     if separator is not None and (len(separator) != 1 or separator in '"\r\n\0\1'):
         raise OptionError(f"the separator must be one character, tab or space, not {separator!r}")
@@ -47,7 +54,7 @@ def read_table(
     try:
         with _as_utf8_file(Path(path), encoding) as plain, duckdb.connect(config=dict(_OFFLINE)) as database:
             database.execute("SET enable_progress_bar = false")
-            return _read(_Source(database, plain), separator, decimal)
+            return _read(_Source(database, plain), separator, decimal, every_row)
     except OSError as error:
         raise InputError(f"{path}: {(error.strerror or str(error)).lower()}") from error
     except (duckdb.Error, UnicodeError, InputError) as error:
@@ -123,7 +130,7 @@ def _literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def _read(source: _Source, separator: str | None, decimal: str | None) -> Table:
+def _read(source: _Source, separator: str | None, decimal: str | None, every_row: bool) -> Table:
     if not source.path.stat().st_size:
         raise InputError("the file is empty")
     head = source.sniff(separator)
@@ -135,7 +142,8 @@ def _read(source: _Source, separator: str | None, decimal: str | None) -> Table:
         log.warning("the table has no header, so its columns are named x1 to x%d", len(header.names))
     has_breaks = any("\n" in cell or "\r" in cell for row in head for cell in row)
     source.parallel = source.path.stat().st_size > _PARALLEL_BYTES and not has_breaks
-    return _read_body(source, header, decimal or find_decimal(head[header.first_row :], source.separator))
+    decimal = decimal or find_decimal(head[header.first_row :], source.separator)
+    return _read_body(source, header, decimal, every_row)
 
 
 def _overlooked_separator(head: list[Row], header: Header) -> str | None:
@@ -150,14 +158,16 @@ def _overlooked_separator(head: list[Row], header: Header) -> str | None:
     return ";" if is_split and all(to_number(",".join(row), ",") is not None for row in cells if any(row)) else None
 
 
-def _read_body(source: _Source, header: Header, decimal: str) -> Table:
+def _read_body(source: _Source, header: Header, decimal: str, every_row: bool) -> Table:
     numbers = _numbers(source, header, decimal)
     blank = [np.ma.getmaskarray(column) for column in numbers[:-1]]
     kept = _data_rows(blank, numbers[-1], header)
+    if every_row:
+        kept[header.first_row :] |= ~numbers[-1][header.first_row :]
     used = [index for index, name in enumerate(header.names) if name or not blank[index][kept].all()]
     worded = [index for index in used if (np.isinf(numbers[index].view(np.ndarray)) & ~blank[index] & kept).any()]
     texts = dict(zip(worded, source.texts(worded), strict=True))
-    if any(_ends_in_total(text[kept]) for text in texts.values()):
+    if not every_row and any(_ends_in_total(text[kept]) for text in texts.values()):
         log.warning("the last row is a total, so it is left out")
         kept[np.flatnonzero(kept)[-1]] = False
     columns = {index: column_from_text(text[kept], decimal) for index, text in texts.items()}

@@ -138,7 +138,7 @@ def _on_rows(column: Column, rows: Flags) -> Column:
         return Column(values)
     present = np.bincount(values.astype(np.int64), minlength=len(column.levels)) > 0
     levels = tuple(level for level, occurs in zip(column.levels, present, strict=True) if occurs)
-    return Column((np.cumsum(present) - 1.0)[values.astype(np.int64)], levels)
+    return Column((np.cumsum(present, dtype=np.float64) - 1)[values.astype(np.int64)], levels)
 
 
 def _check_response(target: str, response: Column) -> None:

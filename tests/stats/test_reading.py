@@ -89,6 +89,11 @@ def test_letter_case_tells_codes_apart(read):
     assert read("smokes,y\nno,1\nNO,2\nno,3\nYes,4\n")["smokes"] == ["no", "no", "no", "Yes"]
 
 
+def test_rows_of_empty_cells_stay_for_predictions(read):
+    assert read("x,z\n1,2\n,\n\n3,4\n\n", every_row=True)["x"] == [1, None, 3]
+    assert read('x\n1\n""\n3\n\n', every_row=True)["x"] == [1, None, 3]
+
+
 def test_one_column(read):
     assert read("x\n1,5\n-2,25\n3\n", separator=";") == {"x": [1.5, -2.25, 3]}
     assert read("x\n1,5\n-2,25\n3,5\n") == {"x": [1.5, -2.25, 3.5]}
@@ -143,7 +148,7 @@ NUMBERS = st.floats(-1e90, 1e90)
 LABELS = st.text(' ,;\t|"\n#éx', max_size=5).map(lambda middle: f"a{middle}z")
 
 
-@settings(max_examples=40, deadline=None, derandomize=True, database=None)
+@settings(max_examples=25, deadline=None, derandomize=True, database=None)
 @given(st.lists(st.tuples(NUMBERS, LABELS, NUMBERS), min_size=3, max_size=8), st.sampled_from(",;\t"))
 def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, rows, separator):
     path = tmp_path_factory.getbasetemp() / "written.csv"

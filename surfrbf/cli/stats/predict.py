@@ -33,7 +33,7 @@ def command(model: Path, data: Path, output: Path, threads: int | None, quiet: b
 
     check_destinations([model, data], table=output)
     with progress(quiet), using_threads(threads):
-        estimator, table = load_model(model), read_table(data, **reading)
+        estimator, table = load_model(model), read_table(data, **reading, every_row=True)
         with naming(data):
             columns = estimator.predict_columns(table)
         write_predictions(columns, output)

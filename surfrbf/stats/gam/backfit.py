@@ -69,7 +69,7 @@ def _sweeps(fit: Expansion, penalty: Floats, blocks: Sequence[Ints]) -> Floats:
         gain = 0.0
         for block, smoother, rows in smoothers:
             change = smoother @ pull[block]
-            gain += change @ pull[block]
+            gain += float(change @ pull[block])
             step[block] += change
             pull -= change @ rows
         if gain <= _SETTLED * fit.deviance / 100:

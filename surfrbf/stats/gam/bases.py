@@ -4,7 +4,6 @@ Diagonal penalties give log|S| in closed form, and keep a huge smoothing paramet
 """
 
 from dataclasses import dataclass, replace
-from functools import reduce
 
 import numpy as np
 
@@ -31,7 +30,7 @@ def intercept_block(table: Table) -> Block:
 
 
 def build_blocks(request: Request, table: Table, counts: tuple[int, ...], distinct: list[Floats]) -> list[Block]:
-    """One block, or one for each level of a `by` factor. A smooth has at most `counts` knots among `distinct` values."""
+    """One block, or one for each level of a `by` factor. A smooth has `counts` knots among `distinct` values."""
     if request.kind == "plain":
         return [_unpenalized(_plain_term(request, table), table)]
     for variable, values in zip(request.variables, distinct, strict=True):
@@ -97,4 +96,5 @@ def _margin(knots: Floats, centered_on: Floats | None) -> tuple[Floats, Floats]:
 def _product(margins: list[tuple[Floats, Floats]]) -> tuple[Floats, Floats]:
     """The tensor product's columns, and its penalty along each variable."""
     roughness = np.meshgrid(*(margin[1] for margin in margins), indexing="ij")
-    return reduce(np.kron, (margin[0] for margin in margins)), np.reshape(roughness, (len(margins), -1))
+    columns = np.kron(margins[0][0], margins[1][0]) if len(margins) == 2 else margins[0][0]
+    return np.asarray(columns), np.reshape(roughness, (len(margins), -1))

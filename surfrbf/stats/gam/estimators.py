@@ -61,7 +61,8 @@ class _GAM(Estimator):
         required, others = [*formula.columns, *(predictors or ())], formula.others and not predictors
         if not (required or others):
             raise OptionError("the formula names no predictor")
-        return Wanted(formula.response and formula.response.column, required, others, formula.excluded, formula.factors)
+        target = formula.response.column if formula.response else None
+        return Wanted(target, required, others, formula.excluded, formula.factors)
 
     def _fit(self, data: Dataset) -> Model:
         formula, table = self._formula(), self._table(data.values)
@@ -114,7 +115,7 @@ class _GAM(Estimator):
     def _plot(self) -> "Figure":
         from surfrbf.stats.gam.effects import plot_effects
 
-        return plot_effects(self.state_, self.schema_, self.sample_ and self._table(self.sample_.values))
+        return plot_effects(self.state_, self.schema_, self._table(self.sample_.values) if self.sample_ else None)
 
 
 class GAMRegressor(_GAM, Regressor):

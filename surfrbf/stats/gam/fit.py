@@ -64,9 +64,10 @@ def fit_blocks(problem: Problem, blocks: Sequence[Block]) -> Fit:
     coefficients[0] = likelihood.link.start(problem.response, problem.offset)
     start = likelihood.expand(coefficients, coefficients[0] + problem.offset)
     diagonals = _starting_penalties(blocks, start.gram.diagonal())
-    aliased = _aliased(start.gram, ~diagonals.any(axis=0))
+    unpenalized = diagonals.sum(axis=0) == 0
+    aliased = _aliased(start.gram, unpenalized)
     penalties = Penalties(diagonals, aliased * _PINNED * start.gram[0, 0])
-    if (needed := np.sum(~diagonals.any(axis=0) & ~aliased)) >= len(problem.response):
+    if (needed := np.sum(unpenalized & ~aliased)) >= len(problem.response):
         raise InputError(
             f"{len(problem.response):,} rows are too few for {needed:,} effects; --predictors picks fewer columns"
         )

@@ -93,7 +93,7 @@ def _first_plans(problem: Problem, plans: list[_Plan], rows: int) -> list[_Plan]
             )
     if (columns := sum(plan.columns for plan in plans)) > MOST_COLUMNS:
         raise InputError(
-            f"the model needs {columns:,} coefficients, and the limit is {MOST_COLUMNS:,}; use fewer terms, or a smaller k"
+            f"the model needs {columns:,} coefficients, and the limit is {MOST_COLUMNS:,}; use fewer terms or knots"
         )
     return plans
 

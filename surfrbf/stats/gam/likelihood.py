@@ -45,7 +45,7 @@ class Expansion:
         """The same quadratic about another point."""
         change = self.gram @ step
         # A perfect fit leaves only rounding, of either sign.
-        deviance = max(self.deviance - step @ (2 * self.gradient - change), _ROUNDING * self.deviance)
+        deviance = max(self.deviance - float(step @ (2 * self.gradient - change)), _ROUNDING * self.deviance)
         return Expansion(self.coefficients + step, deviance, self.gradient - change, self.gram)
 
     def part(self, columns: Ints) -> "Expansion":

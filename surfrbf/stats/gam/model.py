@@ -34,7 +34,7 @@ class Model:
     offsets: tuple[Expression, ...]
     coefficients: Floats
     covariance: Floats
-    column_means: Floats
+    mean_variance: float  # Of the overall mean of the linear predictor, weighted as in IRLS.
     findings: tuple[Finding, ...]
     deviance: float
     null_deviance: float
@@ -44,8 +44,8 @@ class Model:
 
     def __post_init__(self) -> None:
         size = sum(term.size for term in self.terms)
-        shapes = self.coefficients.shape, self.column_means.shape, self.covariance.shape, len(self.findings)
-        if shapes != ((size,), (size,), (size, size), len(self.terms)) or self.link not in BY_NAME:
+        shapes = self.coefficients.shape, self.covariance.shape, len(self.findings)
+        if shapes != ((size,), (size, size), len(self.terms)) or self.link not in BY_NAME:
             raise ValueError("its parts do not fit together")
 
     def predictor(self, table: Table, with_errors: bool) -> tuple[Floats, Floats]:
@@ -73,10 +73,9 @@ class Model:
         would shrink to nothing where it crosses zero, and miss the truth (Marra and Wood 2012, Scand. J. Statist. 39).
         """
         term, columns = self.terms[index], column_ranges(self.terms)[index]
-        own, mean = term.matrix_at(inputs), self.column_means * (term.kind == "smooth" and term.by is None)
+        own, least = term.matrix_at(inputs), self.mean_variance * (term.kind == "smooth" and term.by is None)
         variances = np.einsum("ij,ij->i", own @ self.covariance[columns, columns], own)
-        variances = np.maximum(variances, mean @ self.covariance @ mean)
-        values, reach = own @ self.coefficients[columns], NORMAL_975 * np.sqrt(np.maximum(variances, 0))
+        values, reach = own @ self.coefficients[columns], NORMAL_975 * np.sqrt(np.maximum(variances, least))
         return values, values - reach, values + reach
 
 
@@ -88,7 +87,6 @@ def conclude(fit: Fit, response: str, offsets: tuple[Expression, ...], overdispe
         edf = freedom_of(block, problem) if given else inference.edf[columns].sum()
         chance = p_value(coefficients, inference, columns, problem.known_scale)
         findings.append(Finding(float(edf), chance, bool(fit.aliased[columns].any()), bool(fit.runaway[columns].any())))
-    rows = len(fit.eta)
     return Model(
         family=problem.family,
         link=problem.link,
@@ -97,7 +95,7 @@ def conclude(fit: Fit, response: str, offsets: tuple[Expression, ...], overdispe
         offsets=offsets,
         coefficients=coefficients,
         covariance=inference.covariance,
-        column_means=fit.likelihood.design.transposed(np.full(rows, 1 / rows)),
+        mean_variance=float(inference.scale / inference.gram[0, 0]),
         findings=tuple(findings),
         deviance=inference.deviance,
         null_deviance=null_deviance(fit.likelihood),

@@ -108,8 +108,9 @@ def _notes(model: Model) -> list[str]:
     notes, pairs = [], list(zip(model.terms, model.findings, strict=True))
     if separating := ", ".join(term.label for term, finding in pairs if finding.separates):
         notes.append(
-            f"Separation: {separating} predicts some responses perfectly, so the best estimates would be infinite. A weak "
-            f"prior (standard deviation {PRIOR_DEVIATION:g}) keeps them finite; trust their signs, not their sizes or p-values."
+            f"Separation: {separating} predicts some responses perfectly, so the best estimates would be infinite. "
+            f"A weak prior (standard deviation {PRIOR_DEVIATION:g}) keeps them finite; "
+            "trust their signs, not their sizes or p-values."
         )
     if aliased := ", ".join(term.label for term, finding in pairs if finding.aliased):
         notes.append(f"Aliased: other terms already determine all or part of {aliased}, so that part is held at zero.")

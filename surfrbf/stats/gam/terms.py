@@ -35,12 +35,12 @@ class Strand:
         return columns if self.factors is None else columns * self.factors[rows, None]
 
     def column_sums(self) -> Floats:
-        powers, sums = np.ones(len(self.cells)) if self.factors is None else self.factors.copy(), 0
-        cells = self.cells.astype(np.intp)
+        powers = np.ones(len(self.cells)) if self.factors is None else self.factors.copy()
+        cells, sums = self.cells.astype(np.intp), np.zeros(self.cubics.shape[2])
         for power in range(4):
             sums += np.bincount(cells, powers, len(self.cubics)) @ self.cubics[:, power]
             powers *= self.positions
-        return np.asarray(sums)
+        return sums
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Term:
     kind: str  # "intercept", "factor", "linear" or "smooth".
     variables: tuple[Expression, ...]
     knots: tuple[Floats, ...]  # For each variable. A linear term has two: its mean, and one deviation above.
-    # (values, columns): from coefficients to the term's values at its knots (the last variable's vary fastest) or levels.
+    # (values, columns): from coefficients to the values at the levels, or the knots (the last variable's vary fastest).
     transform: Floats
     by: Expression | None = None
     level: int | None = None  # The smooth is zero unless the factor `by` has this level.

@@ -53,7 +53,7 @@ class SplineProblem:
             return self._fit_logistic(strength)
         weights, sums = self._totals
         posterior = smooth(self.gaps, weights, sums, strength)
-        penalty = max(posterior.values @ (sums - weights * posterior.values), 0)
+        penalty = max(float(posterior.values @ (sums - weights * posterior.values)), 0)
         return SplineFit(strength, posterior, weights, self.deviance(posterior.values), penalty)
 
     def deviance(self, values: Floats) -> float:
@@ -112,20 +112,20 @@ class SplineProblem:
     def _gathered(self, values: Floats) -> tuple[Floats, Floats]:
         """Each knot's IRLS weight, and that times its working response."""
         score, weights = self.link.score_and_weights(self.y, values[self.places])
-        weights = np.bincount(self.places, weights)
-        return weights, weights * values + np.bincount(self.places, score)
+        totals = np.asarray(np.bincount(self.places, weights), np.float64)
+        return totals, totals * values + np.bincount(self.places, score)
 
     def _fit_logistic(self, strength: float) -> SplineFit:
         """Newton's method with halving. Kf is linear in f, so it gives the penalty f·λKf anywhere along a step."""
         values, bends = self._last
-        objective = self.deviance(values) + strength * values @ bends
+        objective = self.deviance(values) + strength * float(values @ bends)
         for _ in range(_MOST_STEPS):
             weights, sums = self._gathered(values)
             posterior = smooth(self.gaps, weights, sums, strength)
             step, bend_step = posterior.values - values, (sums - weights * posterior.values) / strength - bends
             before = objective
             for _ in range(_MOST_HALVINGS):
-                penalty = strength * (values + step) @ (bends + bend_step)
+                penalty = strength * float((values + step) @ (bends + bend_step))
                 objective = self.deviance(values + step) + penalty
                 if objective <= before * (1 + _SETTLED):
                     break
