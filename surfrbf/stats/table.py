@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from itertools import compress
+from itertools import compress, islice
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from surfrbf.stats.cells import MISSING, MISSING_NUMBER, QUANTITY, YES_AND_NO, i
 
 # Numbers mixed with more kinds of text than this, in over a tenth of the cells, are codes and not slips.
 _MOST_KINDS_OF_SLIP = 20
+_FREE_TEXT = 20_000  # No model takes more labels than these, so tidying and sorting them would be wasted.
 _LARGEST = 1e100  # Products of larger numbers overflow.
 
 
@@ -113,6 +114,8 @@ def column_from_text(cells: Iterable[str], decimal: str = ".") -> Column:
     """Numbers if every cell is a number or missing, and otherwise labels in sorted order."""
     seen: dict[str, int] = {}
     codes = np.fromiter((seen.setdefault(cell, len(seen)) for cell in cells), np.int64)
+    if len(seen) > _FREE_TEXT and not any(_is_amount(tidy(text), decimal) for text in islice(seen, _FREE_TEXT)):
+        return Column(codes.astype(np.float64), tuple(seen))
     texts = [tidy(text) for text in seen]
     numbers = np.array([to_number(text, decimal) for text in texts], np.float64)
     words = np.isnan(numbers) & np.array([text.lower() not in MISSING_NUMBER for text in texts], bool)
@@ -125,16 +128,23 @@ def column_from_text(cells: Iterable[str], decimal: str = ".") -> Column:
     return Column(values, tuple(levels), _slip(texts, codes, words, int(np.isfinite(numbers)[codes].sum())))
 
 
+def _is_amount(text: str, decimal: str) -> bool:
+    return to_number(text, decimal) is not None or bool(QUANTITY.fullmatch(text))
+
+
 def _labels(texts: Sequence[str], counts: Ints) -> list[str]:
     """Empty where missing. Words in another letter case get their commonest spelling; codes do not: Aa, aa, hId."""
     missing = set(MISSING) - ({"-", "--"} if "+" in texts else set())
     labels = ["" if text.lower() in missing else text for text in texts]
-    are_answers = {label.lower() for label in labels} <= YES_AND_NO | {""}
+    lowered = set(map(str.lower, labels))
+    if len(lowered) == len(set(labels)):
+        return labels
     groups = defaultdict(list)
-    for _, label in sorted(zip(-counts, labels, strict=True)):
-        groups[label.lower()].append(label)
+    for index in np.argsort(-counts, kind="stable").tolist():
+        groups[labels[index].lower()].append(labels[index])
     twins = [label for group in groups.values() if len(set(group)) > 1 for label in group]
-    return [groups[label.lower()][0] for label in labels] if are_answers or all(map(is_word, twins)) else labels
+    are_words = lowered <= YES_AND_NO | {""} or all(map(is_word, twins))
+    return [groups[label.lower()][0] for label in labels] if are_words else labels
 
 
 def _slip(texts: Sequence[str], codes: Ints, words: np.ndarray, numbers: int) -> str:

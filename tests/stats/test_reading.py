@@ -144,6 +144,11 @@ def test_a_mistyped_cell_never_makes_a_factor(surfrbf, tmp_path, cell, rows):
     assert surfrbf("fit-gam", tmp_path / "a.csv", "--ignore", "x").returncode == 0
 
 
+def test_long_columns_of_names_and_of_prices(read):
+    cells = read("who,price\n" + "".join(f'u{row},"${row:,}"\n' for row in range(21_000)))
+    assert cells == {"who": [f"u{row}" for row in range(21_000)], "price": list(range(21_000))}
+
+
 NUMBERS = st.floats(-1e90, 1e90)
 LABELS = st.text(' ,;\t|"\n#éx', max_size=5).map(lambda middle: f"a{middle}z")
 
