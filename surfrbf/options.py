@@ -1,6 +1,7 @@
 """What a user may ask for, checked before any work starts."""
 
 import math
+import re
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -50,3 +51,12 @@ def in_units(length: Length | None, diagonal: float, name: str) -> float | None:
     if not 0 < value < math.inf:
         raise OptionError(f"{name} must be a positive length, such as 0.002 or 0.1%, not {length!r}")
     return value * diagonal / 100 if text.endswith("%") else value
+
+
+def in_bytes(size: str) -> int:
+    """A size such as 4GB or 1.5 GiB."""
+    found = re.fullmatch(r"(\d{1,15}(?:\.\d*)?|\.\d+) *(?:([kmgt])(i?))?b?", size.strip().lower())
+    if found is None:
+        raise OptionError(f"memory limit must be a size such as 4GB or 800MiB, not {size!r}")
+    number, prefix, binary = found.groups()
+    return int(float(number) * (1024 if binary else 1000) ** " kmgt".index(prefix or " "))

@@ -6,17 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from surfrbf.cloud.prepare import Scan, prepare
+from surfrbf.compute.site import Site
 from surfrbf.compute.threads import using_threads
 from surfrbf.geometry import Cloud, Mesh
-from surfrbf.mending import mend
+from surfrbf.mending import WholeMesher, mend
 from surfrbf.mesh.colors import Palette
 from surfrbf.mesh.guide import make_guide
+from surfrbf.mesh.measures import distances_to_mesh
+from surfrbf.mesh.triangles import exact_distances
 from surfrbf.mesh.trim import make_outline
-from surfrbf.options import Options, in_units
+from surfrbf.options import Options
+from surfrbf.rbf.blocks import make_blocks
 from surfrbf.rbf.fit import fit_field
+from surfrbf.rbf.fitting import Fitting
 from surfrbf.rbf.targets import make_targets
-from surfrbf.report import Report, make_report
-from surfrbf.surface import Surface, cell_side, storable
+from surfrbf.report import Report, make_report, measured_points
+from surfrbf.surface import Surface, cell_side, triangle_room
 
 log = logging.getLogger(__name__)
 
@@ -32,26 +37,28 @@ class Reconstruction(Mesh):
 
 def reconstruct_cloud(cloud: Cloud, options: Options) -> Reconstruction:
     with using_threads(options.threads):
+        site, room = Site(), triangle_room()
         scan, fitted, samples, closed = prepare(cloud, options)
-        cell_side(options.resolution, scan.frame, scan.diagonal, float(np.sum(samples.spacings**2)))
+        cell_side(options.resolution, scan.frame, scan.diagonal, float(np.sum(samples.spacings**2)), room)
 
         log.info("Fitting the blocks")
-        accuracy = in_units(options.accuracy, scan.diagonal, "accuracy")
-        accuracy = accuracy and accuracy / scan.frame.side
+        accuracy = scan.frame.unit_length(options.accuracy, scan.diagonal)
         targets = make_targets(fitted, samples, closed, accuracy, options.smoothing)
-        field = fit_field(samples, targets)
+        field = fit_field(make_blocks(samples, targets), samples, targets)
         outline = None if closed else make_outline(samples)
         palette = None if cloud.colors is None else Palette(scan.tree, cloud.colors.take(scan.source, axis=0))
-        guide = storable(make_guide(field, samples, len(scan.source)))
+        guide = make_guide(field, samples, len(scan.source))
         surface = Surface(
             scan.frame, scan.diagonal, field, guide, outline, palette, options.resolution, options.max_faces
         )
 
-        reachable = None if targets.may_soften else accuracy
-        surface, mesh = mend(surface, samples, targets, fitted.points, reachable, options.resolution)
+        mesher = WholeMesher()
+        surface = mend(surface, Fitting(site, samples, targets, fitted.points, field), mesher, accuracy, room)
         del samples, targets
-        simplified = surface.simplified(mesh, options.max_faces)
+        mesh = surface.simplified(mesher.mesh, options.max_faces)
 
         log.info("Measuring the mesh")
-        report = make_report(scan, surface, simplified, accuracy, even=simplified is mesh)
-        return Reconstruction(**vars(surface.placed(simplified)), surface=surface, scan=scan, report=report)
+        ruler = distances_to_mesh if mesh is mesher.mesh else exact_distances
+        errors, mesh = ruler(mesh.vertices, mesh.faces, measured_points(scan, accuracy)), surface.placed(mesh)
+        report = make_report(site, scan, surface, mesh, errors, accuracy)
+        return Reconstruction(**vars(mesh), surface=surface, scan=scan, report=report)

@@ -1,15 +1,16 @@
 """The figures of a reconstruction, measured on its result."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices
+from surfrbf.arrays import Floats
 from surfrbf.cloud.prepare import Scan
+from surfrbf.compute.site import Site
 from surfrbf.geometry import Mesh
-from surfrbf.mesh.measures import distances_to_mesh, measure
+from surfrbf.mesh.measures import measure
 from surfrbf.rbf.contract import MESH_SHARE, MESH_SLACK, distances
+from surfrbf.rbf.field import Field
 from surfrbf.surface import Surface
 
 _MEASURED = 20_000  # Points whose distance from the mesh is measured: their mean is then within 1%.
@@ -40,24 +41,19 @@ class Report:
     accuracy_met: bool | None
 
 
-def _ruler(even: bool) -> Callable[[Floats, Indices, Floats], Floats]:
-    if even:
-        return distances_to_mesh
-    from surfrbf.mesh.triangles import exact_distances
-
-    return exact_distances
+def measured_points(scan: Scan, accuracy: float | None) -> Floats:
+    """The points whose distance from the mesh is reported."""
+    points = scan.tree.points
+    return points if accuracy else points[:: 1 + len(points) // _MEASURED].copy()
 
 
-def make_report(scan: Scan, surface: Surface, mesh: Mesh, accuracy: float | None, even: bool) -> Report:
-    """The mesh and the accuracy are in the unit cube. An `even` mesh, not simplified, is quicker to measure."""
-    side, points, vertices = scan.frame.side, scan.tree.points, mesh.vertices
-    measures = measure(vertices, mesh.faces)
-    errors = side * _ruler(even)(
-        vertices, mesh.faces, points if accuracy else points[:: 1 + len(points) // _MEASURED].copy()
-    )
-    nearly_all = float(np.quantile(errors, MESH_SHARE))
-    residuals = distances(surface.field, points, accuracy)
-    missed = None if accuracy is None else int(np.count_nonzero(residuals > accuracy))
+def make_report(site: Site, scan: Scan, surface: Surface, mesh: Mesh, errors: Floats, accuracy: float | None) -> Report:
+    """The mesh is where the scan is. The accuracy, and the `errors` of the measured points, are in the unit cube."""
+    side, points, vertices, spans = scan.frame.side, scan.tree.points, mesh.vertices, surface.field.spans
+    measures = measure(vertices, mesh.faces, side)
+    nearly_all = side * _nearly_all(site, errors)
+    jobs = ((surface.field, points[rows], accuracy) for rows in site.tiles(len(points)))
+    largest, missed = zip(*site.map(_residuals, jobs), strict=True)
     return Report(
         points_read=len(points) + scan.invalid + scan.duplicates + scan.strays,
         points_used=len(points),
@@ -66,16 +62,30 @@ def make_report(scan: Scan, surface: Surface, mesh: Mesh, accuracy: float | None
         strays=scan.strays,
         closed=surface.outline is None,
         blocks=int(np.count_nonzero(surface.field.octree.children < 0)),
-        centers=len(surface.field.centers),
-        max_residual=side * float(residuals.max()),
+        centers=int(spans[:, 1].sum() - spans[:, 0].sum()),
+        max_residual=side * max(largest),
         vertices=len(vertices),
         triangles=len(mesh.faces),
         watertight=measures.watertight,
-        area=side**2 * measures.area,
-        volume=side**3 * measures.volume if measures.watertight else None,
-        mean_error=float(errors.mean()),
+        area=measures.area,
+        volume=abs(measures.volume) if measures.watertight else None,
+        mean_error=side * float(errors.mean()),
         p999_error=nearly_all,
         accuracy=accuracy and side * accuracy,
-        points_missed=missed,
-        accuracy_met=None if accuracy is None else not missed and nearly_all <= MESH_SLACK * side * accuracy,
+        points_missed=None if accuracy is None else sum(missed),
+        accuracy_met=None if accuracy is None else not any(missed) and nearly_all <= MESH_SLACK * side * accuracy,
     )
+
+
+def _residuals(field: Field, points: Floats, accuracy: float | None) -> tuple[float, int]:
+    """The largest distance from the zero set, and how many are beyond the accuracy."""
+    residuals = distances(field, points, accuracy)
+    return float(residuals.max()), int(np.count_nonzero(residuals > (accuracy or np.inf)))
+
+
+def _nearly_all(site: Site, errors: Floats) -> float:
+    """The least of the errors that MESH_SHARE of them are within."""
+    count, worst = 1 + int((1 - MESH_SHARE) * (len(errors) - 1)), errors[:0]
+    for rows in site.tiles(len(errors)):
+        worst = np.sort(np.r_[worst, errors[rows]])[-count:]
+    return float(worst[0])

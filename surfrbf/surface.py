@@ -21,7 +21,6 @@ from surfrbf.mesh.trim import Outline
 from surfrbf.options import Length, Options, in_units
 from surfrbf.rbf.field import Field
 from surfrbf.space.frame import Frame
-from surfrbf.space.ordering import index_points
 
 if TYPE_CHECKING:
     from surfrbf.distance.shell import Shell
@@ -29,7 +28,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _BYTES_PER_TRIANGLE = 160  # At the mesher's peak, with room for a trimmed scene's excess.
-_MOST_TRIANGLES = 1e9  # Indices are 32-bit.
+MOST_TRIANGLES = 3.9e9  # Their vertices' indices are 32-bit.
+_MOST_HELD = 7e8  # So are those of their edges, in a mesh that is held whole.
 _COARSEST = 0.2  # Of the scan's longest side: a larger cell leaves nothing of its shape.
 
 
@@ -83,7 +83,7 @@ class Surface:
     def unit_mesh(self, resolution: Length | None) -> Mesh:
         """The mesh in the unit cube, without colors."""
         log.info("Meshing")
-        side = cell_side(resolution, self.frame, self.diagonal, float(self.guide.areas.sum()))
+        side = cell_side(resolution, self.frame, self.diagonal, float(self.guide.areas.sum()), triangle_room())
         return Mesh(*extract(self.field, self.guide, self.outline, side))
 
     def simplified(self, mesh: Mesh, max_faces: int | None) -> Mesh:
@@ -101,26 +101,22 @@ class Surface:
         return Mesh(self.frame.from_unit(mesh.vertices), mesh.faces, mesh.normals, colors)
 
 
-def storable(guide: Guide) -> Guide:
-    """The guide with its points in single precision, as a model file holds them, so that both give the same mesh."""
-    tree, order = index_points(guide.tree.points.astype(np.float32).astype(np.float64))
-    return guide._replace(tree=tree, areas=guide.areas[order], sizes=guide.sizes[order])
-
-
 def triangle_room() -> float:
     """How many triangles fit in memory."""
-    return min(usable_memory() / _BYTES_PER_TRIANGLE, _MOST_TRIANGLES)
+    return min(usable_memory() / _BYTES_PER_TRIANGLE, _MOST_HELD)
 
 
-def cell_side(resolution: Length | None, frame: Frame, diagonal: float, area: float) -> float | None:
-    """The resolution in the unit cube, if a surface of that area there can be meshed with it."""
+def cell_side(
+    resolution: Length | None, frame: Frame, diagonal: float, area: float, room: float, place: str = "memory"
+) -> float | None:
+    """The resolution in the unit cube, if a surface of that area there makes no more than `room` triangles."""
     length = in_units(resolution, diagonal, "resolution")
     if length is None:
         return None
-    finest = frame.side * np.sqrt(TRIANGLES_PER_CELL * area / triangle_room())
+    finest = frame.side * np.sqrt(TRIANGLES_PER_CELL * area / room)
     if length < finest:
         raise OptionError(
-            f"resolution {resolution} makes more triangles than fit in memory; use {1.2 * finest:.2g} or more"
+            f"resolution {resolution} makes more triangles than fit in {place}; use {1.2 * finest:.2g} or more"
         )
     if length > _COARSEST * frame.side:
         raise OptionError(

@@ -19,10 +19,11 @@ from surfrbf.cli.common import (
     threads_option,
 )
 from surfrbf.cli.console import progress
-from surfrbf.errors import AccuracyError, InputError
+from surfrbf.errors import AccuracyError
 from surfrbf.options import Options
 
 if TYPE_CHECKING:
+    from surfrbf.compute.site import Site
     from surfrbf.pipeline import Reconstruction
     from surfrbf.report import Report
 
@@ -41,6 +42,11 @@ if TYPE_CHECKING:
 @classes_option
 @click.option("--save-model", type=FILE, metavar="MODEL", help="Keep the surface, for mesh, evaluate and slice.")
 @click.option("--preview", type=FILE, metavar="PNG", help="Draw the mesh, colored by its distance from the scan.")
+@click.option(
+    "--memory-limit", metavar="SIZE", help="Work in tiles to stay under it, as in 4GB.  [default: 75% of all]"
+)
+@click.option("--scratch", type=FILE, metavar="FOLDER", help="Where tiles are kept meanwhile.  [default: the mesh's]")
+@click.option("--scheduler", metavar="ADDRESS", help="Run the tiles on the Dask cluster of this scheduler.")
 @json_option
 @threads_option
 @quiet_option
@@ -50,6 +56,9 @@ def reconstruct(
     classes: list[int] | None,
     save_model: Path | None,
     preview: Path | None,
+    memory_limit: str | None,
+    scratch: Path | None,
+    scheduler: str | None,
     as_json: bool,
     quiet: bool,
     **settings: Any,  # noqa: ANN401
@@ -64,38 +73,43 @@ def reconstruct(
     """
     started = time.perf_counter()
     options = Options(**settings)
-    from surfrbf.io import read_clouds
     from surfrbf.io.destinations import check_destinations
+    from surfrbf.job import Job, reconstructing
+    from surfrbf.tiles.budget import Budget
 
-    check_destinations(scans, mesh=output, picture=preview, other=save_model)
-    with progress(quiet):
-        cloud = read_clouds(scans, classes)
-        from surfrbf.pipeline import reconstruct_cloud
-
-        try:
-            result = reconstruct_cloud(cloud, options)
-        except InputError as error:
-            raise InputError(f"{', '.join(map(str, scans))}: {error}") from error
-        _write(result, output, save_model, preview, options.threads)
-    seconds = time.perf_counter() - started
+    job = Job(scans, classes, options, Budget.of(memory_limit), scratch or output.resolve().parent, scheduler)
+    check_destinations(scans, mesh=output, picture=preview, other=save_model, folder=scratch)
+    with progress(quiet), reconstructing(job) as (result, site):
+        _write(result, site, output, save_model, preview, options.threads)
+    report, seconds = result.report, time.perf_counter() - started
     if not quiet:
-        click.echo(_summary(result.report, output, seconds), err=True)
+        click.echo(_summary(report, output, seconds), err=True)
     if as_json:
-        click.echo(json.dumps(asdict(result.report) | {"seconds": round(seconds, 3)}))
-    if (report := result.report).accuracy_met is False:
-        raise AccuracyError(
-            f"{output}: written, but accuracy {report.accuracy:.3g} is not met: {report.points_missed:,} of "
-            f"{report.points_used:,} points are farther from the surface (up to {report.max_residual:.3g}), "
-            f"and 99.9% are within {report.p999_error:.3g} of the mesh"
-        )
+        click.echo(json.dumps(asdict(report) | {"seconds": round(seconds, 3)}))
+    if report.accuracy_met is False:
+        raise AccuracyError(f"{output}: written, but accuracy {report.accuracy:.3g} is not met: {_shortfall(report)}")
 
 
-def _write(result: "Reconstruction", mesh: Path, model: Path | None, preview: Path | None, threads: int | None) -> None:
+def _shortfall(report: "Report") -> str:
+    from_mesh = f"99.9% are within {report.p999_error:.3g} of the mesh"
+    if not report.points_missed:
+        return f"0 points miss the surface, but the triangles are too coarse: {from_mesh}"
+    return (
+        f"{report.points_missed:,} of {report.points_used:,} points are farther from the surface "
+        f"(up to {report.max_residual:.3g}), and {from_mesh}"
+    )
+
+
+def _write(
+    result: "Reconstruction", site: "Site", mesh: Path, model: Path | None, preview: Path | None, threads: int | None
+) -> None:
     from surfrbf.io import write_mesh
 
     write_mesh(result, mesh)
     if model:
-        result.surface.save(model)
+        from surfrbf.io.model import save_surface
+
+        save_surface(result.surface, model, site)
     if preview:
         from surfrbf.draw.preview import draw_preview
         from surfrbf.io.pictures import write_picture

@@ -6,7 +6,7 @@ import numpy as np
 
 from surfrbf.arrays import Floats, Ints
 from surfrbf.errors import InputError
-from surfrbf.space.frame import Frame, bounds, finite_rows
+from surfrbf.space.frame import Frame, bounds, finite_rows, inside
 from surfrbf.space.tree import BITS, morton_order
 
 FEWEST_POINTS = 20  # One neighborhood, and a few to spare.
@@ -32,32 +32,50 @@ class Cleaned:
 
 def clean(raw: Floats) -> Cleaned:
     """Points closer than a two-millionth of the cloud's size may count as one."""
-    if len(raw) > MOST_POINTS:
-        raise InputError(f"{len(raw):,} points are more than the limit of {MOST_POINTS:,}")
+    require_few(len(raw))
     source, points = finite_rows(raw)
     invalid = len(raw) - len(points)
     require_enough(len(points), "finite")
     low, high = bounds(points)
-    some = points[:: 1 + len(points) // _GLANCE]
-    distinct = some[np.unique(some @ _SCRAMBLE, return_index=True)[1]]
-    near_low, near_high = _plausible_box(distinct)
+    distinct = glance(points)
+    near_low, near_high = plausible_box(distinct)
     if (low < near_low).any() or (high > near_high).any():
-        near = ((points >= near_low) & (points <= near_high)).all(axis=1)
+        near = inside(points, near_low, near_high)
         source, points = source[near], points[near]
         low, high = bounds(points)
+    frame = frame_around(low, high)
+    unit = frame.to_unit(points)
+    order = morton_order(unit)
+    unit = unit.take(order, axis=0)
+    require_surface(unit, len(distinct))
+    return Cleaned(unit, source[order], frame, invalid, len(points) - len(order))
+
+
+def glance(points: Floats, count: int = _GLANCE) -> Floats:
+    """Up to so many distinct ones of the finite points."""
+    some = points[:: 1 + len(points) // count]
+    return some[np.unique(some @ _SCRAMBLE, return_index=True)[1]]
+
+
+def frame_around(low: Floats, high: Floats) -> Frame:
     if (low == high).all():
         require_enough(1, "distinct")
     if not 1 / _VAST < np.max(high / 2 - low / 2) < _VAST:
         raise InputError(f"the size of the cloud must be between {1 / _VAST:g} and {_VAST:g} of its units")
-    frame = Frame.around(low, high)
-    unit = frame.to_unit(points)
-    order = morton_order(unit)
-    if len(order) < _MERGED * len(distinct):
+    return Frame.around(low, high)
+
+
+def require_surface(points: Floats, glanced: int) -> None:
+    """The points are what cleaning left of a cloud in which a glance saw so many."""
+    if len(points) < _MERGED * glanced:
         raise InputError(f"its parts are too far apart: the cloud spans over {1 << BITS:,} of its point spacings")
-    require_enough(len(order), "distinct")
-    unit = unit.take(order, axis=0)
-    _require_breadth(unit)
-    return Cleaned(unit, source[order], frame, invalid, len(points) - len(order))
+    require_enough(len(points), "distinct")
+    _require_breadth(points)
+
+
+def require_few(count: int) -> None:
+    if count > MOST_POINTS:
+        raise InputError(f"{count:,} points are more than the limit of {MOST_POINTS:,}")
 
 
 def require_enough(count: int, kind: str) -> None:
@@ -65,7 +83,7 @@ def require_enough(count: int, kind: str) -> None:
         raise InputError(f"too few points: a surface needs {FEWEST_POINTS}, and the number of {kind} ones is {count}")
 
 
-def _plausible_box(distinct: Floats) -> tuple[Floats, Floats]:
+def plausible_box(distinct: Floats) -> tuple[Floats, Floats]:
     """The box outside which a point is a placeholder, such as (0, 0, 0) in a survey, or a wild reading."""
     ranked = np.sort(distinct, axis=0)
     tail = min(1 + len(ranked) // 100, len(ranked) // 3)

@@ -25,8 +25,14 @@ def agree(cloud: Survey, votes: Singles) -> tuple[Singles, Indices]:
     ends, weights = np.empty((2, votes.size), np.int32), np.empty(votes.size, np.float32)
     count = _flatten(labels, signs)
     edges = _list_edges(cloud.neighbors, votes, labels, signs, ends, weights)
+    flips, pieces = merge_clusters(count, ends, weights, edges)
+    return signs * flips[labels], pieces[labels]
+
+
+def merge_clusters(count: int, ends: Indices, weights: Singles, edges: int) -> tuple[Singles, Indices]:
+    """The sign and piece of each of `count` clusters. Uses up `ends` (2, e) and `weights`, of which `edges` count."""
     spare_ends, spare_weights = np.empty(edges, np.int32), np.empty(edges, np.float32)
-    rounds = [(labels, signs)]
+    rounds = []
     while edges:
         edges = _sum_parallel(ends, weights, edges, np.zeros((2, count + 1), np.int32), spare_ends, spare_weights)
         labels, signs = np.arange(count, dtype=np.int32), np.ones(count, np.float32)
@@ -34,7 +40,7 @@ def agree(cloud: Survey, votes: Singles) -> tuple[Singles, Indices]:
         count = _flatten(labels, signs)
         edges = _relabel(ends, weights, edges, labels, signs)
         rounds.append((labels, signs))
-    pieces, signs = rounds.pop()
+    pieces, signs = np.arange(count, dtype=np.int32), np.ones(count, np.float32)
     for labels, earlier in reversed(rounds):
         pieces, signs = pieces[labels], earlier * signs[labels]
     return signs, pieces

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.arrays import Ints, Singles
+from surfrbf.arrays import Indices, Ints, Singles
 from surfrbf.cloud.clean import clean
 from surfrbf.cloud.samples import Samples, take_samples
 from surfrbf.cloud.sides import Hints
@@ -26,7 +26,7 @@ class Scan:
 
     frame: Frame
     tree: PointTree
-    source: Ints
+    source: Ints | Indices
     invalid: int
     duplicates: int
     strays: int
@@ -44,7 +44,7 @@ def prepare(cloud: Cloud, options: Options) -> tuple[Scan, PointTree, Samples, b
     log.info("Measuring the cloud")
     cleaned = clean(cloud.points)
     normals = None if cloud.normals is None else cloud.normals.take(cleaned.source, axis=0)
-    if normals is not None and not _any_known(normals):
+    if normals is not None and not any_known(normals):
         normals = None
     surveyed = survey(cleaned.points)
     stack = find_stack(surveyed) if normals is None and options.closed is not False else None
@@ -69,7 +69,7 @@ def prepare(cloud: Cloud, options: Options) -> tuple[Scan, PointTree, Samples, b
     return scan, scan.tree, *take_samples(surveyed, normals, Hints(options.closed, eyes, options.viewpoint is None))
 
 
-def _any_known(normals: Singles) -> bool:
+def any_known(normals: Singles) -> bool:
     """Whether any is finite and not zero. The first row nearly always tells."""
     return any((np.isfinite(rows).all(axis=1) & rows.any(axis=1)).any() for rows in (normals[:1], normals))
 

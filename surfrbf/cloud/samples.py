@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.arrays import Flags, Ints, Singles
-from surfrbf.cloud.normals import consistent_normals, steps_to_nearest, usable_normals
+from surfrbf.cloud.normals import Normals, consistent_normals, steps_to_nearest, usable_normals
 from surfrbf.cloud.patches import LIFT, ROUGHNESS, fit_patches
 from surfrbf.cloud.scale import FEW_NEIGHBORS, choose_strides
 from surfrbf.cloud.sides import Hints, choose_sides
@@ -15,8 +15,8 @@ from surfrbf.cloud.survey import NEIGHBORS, RUN, Survey, regional
 from surfrbf.space.winding import Dipoles
 
 _STEP_TO_NOISE = 1 / (0.6745 * np.sqrt(2))  # From the median difference of two normal errors to their deviation.
-_DOUBLED = 0.15  # A real scene has a smaller share of its points on what look like thin walls.
-_MOSTLY = 0.9
+DOUBLED = 0.15  # A real scene has a smaller share of its points on what look like thin walls.
+_MOSTLY = 0.9  # With this share of its normals given, a cloud counts as having them.
 _LEAST_NOISE = 0.45  # Of the roughness. With estimated normals, the steps of quantized points can all be zero.
 
 
@@ -47,21 +47,44 @@ class Samples(NamedTuple):
     given: bool
 
 
+class Traits(NamedTuple):
+    """What is known of each sample before it has an outside. `believed` marks the given normals that hold."""
+
+    areas: Singles
+    noise: Singles
+    strides: Ints
+    lifts: Singles
+    roughness: Singles
+    believed: Flags
+
+
+class Draft(NamedTuple):
+    """The samples' survey, which points they are, their normals and traits. A lift is along such a normal."""
+
+    cloud: Survey
+    kept: Flags
+    normals: Normals
+    traits: Traits
+
+
 def take_samples(cloud: Survey, given: Singles | None, hints: Hints) -> tuple[Samples, bool]:
     """The samples of a cloud with the normals `given` (n, 3), and whether it is a closed object."""
     strides, on_thin_wall = choose_strides(cloud, with_thin_walls=True)
-    doubled = given is None and on_thin_wall.mean() > _DOUBLED
-    samples, closed = _take(
-        replace(cloud, patches=deepcopy(cloud.patches)) if doubled else cloud, given, hints, strides, on_thin_wall
-    )
+    doubled = given is None and on_thin_wall.mean() > DOUBLED
+    spare = replace(cloud, patches=deepcopy(cloud.patches)) if doubled else cloud
+    samples, closed = _take(draft_samples(spare, given, strides, on_thin_wall), hints)
     if doubled and not closed:  # Two close sheets that enclose nothing are scans that were not quite aligned.
-        return _take(cloud, given, hints, *choose_strides(cloud, with_thin_walls=False))
+        return _take(draft_samples(cloud, given, *choose_strides(cloud, with_thin_walls=False)), hints)
     return samples, closed
 
 
-def _take(
-    cloud: Survey, given: Singles | None, hints: Hints, strides: Ints, on_thin_wall: Flags
-) -> tuple[Samples, bool]:
+def _take(draft: Draft, hints: Hints) -> tuple[Samples, bool]:
+    hints = hints if hints.eyes is None else replace(hints, eyes=hints.eyes.compress(draft.kept, axis=0))
+    sides = choose_sides(draft.cloud, draft.normals, hints, draft.traits.noise)
+    return finish_samples(draft.traits, draft.normals.vectors, sides.normals, sides.dipoles, sides.closed), sides.closed
+
+
+def draft_samples(cloud: Survey, given: Singles | None, strides: Ints, on_thin_wall: Flags) -> Draft:
     kept = np.arange(len(strides)) & (strides - 1) == 0
     if np.count_nonzero(kept) < NEIGHBORS:
         kept[:] = True
@@ -74,13 +97,17 @@ def _take(
     steps = np.float32(_STEP_TO_NOISE) * _by_region(steps_to_nearest(cloud, vectors), strides)
     noise = np.clip(steps, np.float32(_LEAST_NOISE) * roughness * ~believed, roughness)
     normals = consistent_normals(cloud, vectors, believed, noise)
-    hints = hints if hints.eyes is None else replace(hints, eyes=hints.eyes.compress(kept, axis=0))
-    normals, dipoles, closed = choose_sides(cloud, normals, hints, noise)
-    clutter = np.zeros_like(noise) if closed else normals.clutter
     lifts = shapes[LIFT] * np.einsum("nc,nc->n", planes, normals.vectors)
-    spacings, is_given = np.sqrt(cloud.areas), bool(believed.mean() > _MOSTLY)
-    shape = spacings, noise, strides, lifts, roughness
-    return Samples(dipoles, normals.vectors, normals.confidence, clutter, *shape, is_given), closed
+    return Draft(cloud, kept, normals, Traits(cloud.areas, noise, strides, lifts, roughness, believed))
+
+
+def finish_samples(traits: Traits, drafted: Singles, normals: Normals, dipoles: Dipoles, closed: bool) -> Samples:
+    """`normals` are the `drafted` ones, turned outside."""
+    clutter = np.zeros_like(traits.noise) if closed else normals.clutter
+    lifts = traits.lifts * np.sign(np.einsum("nc,nc->n", drafted, normals.vectors))
+    shape = np.sqrt(traits.areas), traits.noise, traits.strides, lifts, traits.roughness
+    given = bool(traits.believed.mean() > _MOSTLY)
+    return Samples(dipoles, normals.vectors, normals.confidence, clutter, *shape, given)
 
 
 def _by_region(values: Singles, strides: Ints) -> Singles:

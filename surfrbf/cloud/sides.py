@@ -1,6 +1,7 @@
 """Decides whether the scan is a closed object or an open scene, and which side of it is the outside."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -40,28 +41,45 @@ class Hints:
     exact_eyes: bool
 
 
-def choose_sides(cloud: Survey, normals: Normals, hints: Hints, noise: Singles) -> tuple[Normals, Dipoles, bool]:
-    """The normals turned outside, the cloud's dipoles, and whether it is closed."""
+class Sides(NamedTuple):
+    """The normals turned outside, the cloud's dipoles, and whether it is closed.
+
+    faced : (m, 3) the eyes, if each normal was turned to its own.
+    scale : of the dipoles' areas.
+    """
+
+    normals: Normals
+    dipoles: Dipoles
+    closed: bool
+    faced: Floats | None = None
+    scale: float = 1.0
+
+
+def choose_sides(cloud: Survey, normals: Normals, hints: Hints, noise: Singles) -> Sides:
     outward, dipoles, leaking, inverted = _as_solid(cloud, normals)
     if normals.sided and inverted:  # Merged files may each have their own idea of outside.
         bodies = replace(normals, pieces=agree(cloud, edge_votes(cloud, normals.vectors, noise))[1], sided=False)
         if (separately := _as_solid(cloud, bodies))[2] < min(leaking, np.inf if hints.closed else _LEAK):
             outward, dipoles, leaking, _ = separately
     if hints.closed:
+        scale = 0.5 / (0.5 + _SHALLOW - min(max(leaking, _SHALLOW), 0.5))
         if leaking > _SHALLOW:
-            areas = cloud.areas * np.float32(0.5 / (0.5 + _SHALLOW - min(leaking, 0.5)))
-            refill_dipoles(dipoles, outward.vectors, areas, np.zeros_like(areas))
-        return outward, dipoles, True
+            refill_dipoles(dipoles, outward.vectors, cloud.areas * np.float32(scale), np.zeros_like(noise))
+        return Sides(outward, dipoles, True, scale=scale)
     encloses, eyes, alone = leaking < _LEAK, hints.eyes, True
     ways = None if encloses else _likely_ways(cloud, outward)
     if eyes is None and (not encloses or _is_built(cloud, outward.vectors)):
         eyes, alone = _guess_eyes(cloud, outward, ways is _UP)
     if encloses and not _seen_from_inside(eyes, dipoles):
-        return (outward, dipoles, True) if hints.closed is None else (outward, _reopen(dipoles, cloud, outward), False)
+        closed = hints.closed is None
+        return Sides(outward, dipoles if closed else _reopen(dipoles, cloud, outward), closed)
+    faced = None
     if not normals.sided or hints.eyes is not None:
         one_view = (0.0 if hints.exact_eyes and hints.eyes is not None else _ONE_VIEW) if alone else 1.0
-        normals = _turn_scene(cloud, outward, np.zeros(3) if ways is None else ways, eyes, one_view, noise)
-    return normals, _reopen(dipoles, cloud, normals), False
+        normals, facing = _turn_pieces(cloud, outward, np.zeros(3) if ways is None else ways, eyes)
+        if eyes is not None and not normals.sided and facing > one_view:
+            normals, faced = face_eyes(cloud, normals, eyes, noise), eyes
+    return Sides(normals, _reopen(dipoles, cloud, normals), False, faced)
 
 
 def _as_solid(cloud: Survey, normals: Normals) -> tuple[Normals, Dipoles, float, bool]:
@@ -103,10 +121,8 @@ def _is_built(cloud: Survey, vectors: Singles) -> bool:
     return bool(floors + walls > _BUILT * areas.sum() and floors > _FLOORED * areas.sum())
 
 
-def _turn_scene(
-    cloud: Survey, normals: Normals, ways: Floats, eyes: Floats | None, one_view: float, noise: Singles
-) -> Normals:
-    """Turn each piece toward the eye; and each point too, if more than the share `one_view` then faces it."""
+def _turn_pieces(cloud: Survey, normals: Normals, ways: Floats, eyes: Floats | None) -> tuple[Normals, float]:
+    """Each piece turned toward the eye, and the share of the points that then face it."""
     ways = np.broadcast_to(ways, cloud.tree.points.shape)
     if eyes is not None:
         ways = np.where(np.isnan(eyes), ways, units(eyes - cloud.tree.points))
@@ -114,12 +130,14 @@ def _turn_scene(
     says = normals.confidence + 1e-3
     facing = np.bincount(normals.pieces, says * cosines) / np.bincount(normals.pieces, says)
     signs = np.where(facing < -_DECIDED, np.float32(-1), np.float32(1))[normals.pieces]
-    cosines *= signs
-    if eyes is None or normals.sided or np.mean(cosines > 0) <= one_view:
-        return replace(normals, vectors=normals.vectors * signs[:, None])
+    return replace(normals, vectors=normals.vectors * signs[:, None]), float(np.mean(cosines * signs > 0))
+
+
+def face_eyes(cloud: Survey, normals: Normals, eyes: Floats, noise: Singles) -> Normals:
+    """Each normal turned toward its eye, unless that is unknown or sees it edge on."""
+    cosines = np.einsum("nc,nc->n", normals.vectors, units(eyes - cloud.tree.points))
     unsure = np.minimum(_LEAST_GRAZING + np.sqrt(1 - flatness(cloud)), _GRAZING)
-    signs[(cosines < -unsure) & ~np.isnan(eyes[:, 0])] *= -1
-    vectors = normals.vectors * signs[:, None]
+    vectors = normals.vectors * np.where(cosines < -unsure, np.float32(-1), np.float32(1))[:, None]
     return replace(normals, vectors=vectors, confidence=confidence_in(cloud, vectors, noise))
 
 

@@ -1,6 +1,6 @@
 """A cloud together with each point's neighbors and the shape they form."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -29,6 +29,10 @@ class Survey:
     def areas(self) -> Singles:
         """The share of the surface that each point stands for."""
         return self.radii**2 * np.float32(np.pi / (NEIGHBORS - 1))
+
+    def with_areas(self, areas: Singles) -> "Survey":
+        """For points whose shares of the surface are known otherwise."""
+        return replace(self, radii=np.sqrt(areas * np.float32((NEIGHBORS - 1) / np.pi)))
 
     def keeping(self, kept: Flags) -> "Survey":
         """The survey of some of the points. Only those that lose a neighbor are measured again."""

@@ -8,7 +8,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 
-from surfrbf.arrays import Bytes, Floats, Ints, Singles
+from surfrbf.arrays import Bytes, Floats, Ints, Singles, slices
 from surfrbf.cloud.prepare import Scan
 from surfrbf.compute.threads import using_threads
 from surfrbf.draw.camera import choose_views
@@ -28,6 +28,7 @@ _TOP_MEDIANS = 5  # The scale reaches at least this many median distances, so th
 _TOP_SHARE = 0.995  # and covers this share of the pixels.
 _LIGHT = np.array([-0.35, 0.45, 0.82])  # From the upper left, behind the viewer.
 _AMBIENT = 0.25
+_GLANCE = 100_000  # Vertices enough to choose the views by, and few enough to copy.
 
 
 class _View(NamedTuple):
@@ -43,10 +44,10 @@ def draw_preview(mesh: Mesh, scan: Scan, name: str, threads: int | None = None) 
     """The mesh is in the scan's units, and has normals."""
     log.info("Drawing the preview")
     assert mesh.normals is not None
-    vertices, normals = scan.frame.to_unit(mesh.vertices), mesh.normals
-    unit_mesh = Mesh(vertices, mesh.faces, normals)
+    some = slice(None, None, 1 + len(mesh.vertices) // _GLANCE)
+    turns, normals = choose_views(scan.frame.to_unit(mesh.vertices[some]), mesh.normals[some]), mesh.normals
     with using_threads(threads) as pool:
-        views = list(pool.map(lambda turn: _look(unit_mesh, normals, scan, turn), choose_views(vertices, normals)))
+        views = list(pool.map(lambda turn: _look(mesh, normals, scan, turn), turns))
     median, most = np.quantile(np.concatenate([*(view.distances for view in views), [0]]), [0.5, _TOP_SHARE])
     scale = ScalarMappable(Normalize(0, scan.frame.side * max(_TOP_MEDIANS * median, most)), _COLORS)
     pictures = [_colored(view, scale, scan.frame.side) for view in views]
@@ -54,13 +55,12 @@ def draw_preview(mesh: Mesh, scan: Scan, name: str, threads: int | None = None) 
 
 
 def _look(mesh: Mesh, normals: Singles, scan: Scan, rotation: Floats) -> _View:
-    turned = mesh.vertices @ rotation.T
-    low, high = bounds(turned)
+    ranges = slices(len(mesh.vertices), _GLANCE)
+    low, high = bounds(np.vstack([bounds(scan.frame.to_unit(mesh.vertices[rows]) @ rotation.T) for rows in ranges]))
     zoom = (_SIDE - 1) / (high - low)[:2].max()
-    turned -= low
-    turned *= zoom
     width, height = (zoom * (high - low)[:2]).astype(int) + 1
-    raster = rasterize(turned, mesh.faces, width, height)
+    camera = np.vstack([scan.frame.from_unit(low @ rotation), rotation * (zoom / scan.frame.side)])
+    raster = rasterize(mesh.vertices, mesh.faces, camera, width, height)
     rows, columns = np.nonzero(raster.faces >= 0)
     spots = (np.column_stack([columns, rows, raster.heights[rows, columns]]) / zoom + low) @ rotation
     order = np.argsort(morton_codes(spots))

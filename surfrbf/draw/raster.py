@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.arrays import Floats, Indices
-from surfrbf.compute.jit import kernel
-from surfrbf.space.vectors import triple
+from surfrbf.compute.jit import inline, kernel
+from surfrbf.space.vectors import Triple, dot, minus, triple
 
 
 class Raster(NamedTuple):
@@ -20,20 +20,30 @@ class Raster(NamedTuple):
     heights: Floats
 
 
-def rasterize(vertices: Floats, faces: Indices, width: int, height: int) -> Raster:
-    """Vertices are a column, a row, and a height toward the viewer. Pixels' middles are at whole numbers."""
+def rasterize(vertices: Floats, faces: Indices, camera: Floats, width: int, height: int) -> Raster:
+    """`camera` (4, 3) is an origin, and the axes of a column, a row, and a height toward the viewer.
+
+    Pixels' middles are at whole numbers.
+    """
     raster = Raster(
         np.full((height, width), -1, np.int32), np.zeros((height, width, 3)), np.full((height, width), -np.inf)
     )
-    _fill(vertices, faces, raster)
+    _fill(vertices, faces, camera, raster)
     return raster
 
 
+@inline
+def _seen(vertices: Floats, vertex: int, camera: Floats) -> Triple:
+    way = minus(triple(vertices, vertex), triple(camera, 0))
+    return dot(way, triple(camera, 1)), dot(way, triple(camera, 2)), dot(way, triple(camera, 3))
+
+
 @kernel
-def _fill(vertices: Floats, faces: Indices, raster: Raster) -> None:
+def _fill(vertices: Floats, faces: Indices, camera: Floats, raster: Raster) -> None:
     rows, columns = raster.faces.shape
     for face in range(len(faces)):
-        a, b, c = triple(vertices, faces[face, 0]), triple(vertices, faces[face, 1]), triple(vertices, faces[face, 2])
+        a, b = _seen(vertices, faces[face, 0], camera), _seen(vertices, faces[face, 1], camera)
+        c = _seen(vertices, faces[face, 2], camera)
         left, right = max(int(np.ceil(min(a[0], b[0], c[0]))), 0), min(int(max(a[0], b[0], c[0])), columns - 1)
         for y in range(max(int(np.ceil(min(a[1], b[1], c[1]))), 0), min(int(max(a[1], b[1], c[1])), rows - 1) + 1):
             for x in range(left, right + 1):

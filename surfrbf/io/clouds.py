@@ -1,12 +1,15 @@
 """Choose the reader for a file, and put the file's name on whatever goes wrong."""
 
 import stat
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 
+from surfrbf.arrays import slices
 from surfrbf.errors import InputError
 from surfrbf.geometry import Cloud
 from surfrbf.io.merge import merge_clouds
@@ -18,6 +21,7 @@ _READERS = {
     **dict.fromkeys((".xyz", ".csv", ".asc", ".txt", ".pts", ".tsv", ".xyzn", ".xyzrgb", ".pwn"), "table"),
 }
 CLOUD_SUFFIXES = tuple(sorted(_READERS))
+_LEAST_POINT_BYTES = 12  # Three single-precision numbers. Compressed files come close, and text takes more.
 
 
 def read_cloud(path: str | Path, classes: Collection[int] | None = None) -> Cloud:
@@ -34,15 +38,41 @@ def read_clouds(paths: Iterable[str | Path], classes: Collection[int] | None = N
     if not names:
         raise InputError("no input file was given")
     cloud = merge_clouds([_read_named(name, classes) for name in names])
-    if classes and not len(cloud.points):
-        raise InputError(f"{', '.join(map(str, names))}: no point has class {' or '.join(map(str, sorted(classes)))}")
+    _require_class(len(cloud.points), names, classes)
     return cloud
 
 
-def _read_named(path: str | Path, classes: Collection[int] | None) -> Cloud:
+def read_chunks(paths: Sequence[Path], classes: Collection[int] | None, size: int) -> Iterator[Cloud]:
+    """What `read_clouds` gives, at most `size` points at a time. Only binary PLY, LAS and LAZ are never held whole."""
+    total = 0
+    for path in paths:
+        count, finite = 0, False
+        with _naming(path):
+            reader, options = _reader(path, classes), [classes] if classes else []
+            for cloud in reader.chunks(path, size, *options) if hasattr(reader, "chunks") else [reader.read(path)]:
+                count, finite = count + len(cloud.points), finite or _any_finite(cloud)
+                yield from map(cloud.rows, slices(len(cloud.points), size))
+            if not classes:
+                _check_points(count, finite)
+        total += count
+    _require_class(total, paths, classes)
+
+
+def expected_points(paths: Iterable[Path], classes: Collection[int] | None) -> int:
+    """How many points the files hold: by their headers for PLY, LAS and LAZ, and otherwise roughly, by their size."""
+    total = 0
+    for path in paths:
+        with _naming(path):
+            reader = _reader(path, classes)
+            total += reader.count(path) if hasattr(reader, "count") else path.stat().st_size // _LEAST_POINT_BYTES
+    return total
+
+
+@contextmanager
+def _naming(path: str | Path) -> Iterator[None]:
     try:
         with np.errstate(invalid="ignore", over="ignore"):  # NaNs are ordinary data here.
-            return _read(Path(path), classes)
+            yield
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     except OSError as error:
@@ -51,22 +81,27 @@ def _read_named(path: str | Path, classes: Collection[int] | None) -> Cloud:
         raise InputError(f"{path}: its points do not fit in memory") from error
 
 
-def _read(path: Path, classes: Collection[int] | None) -> Cloud:
-    _check_file(path)
+def _read_named(path: str | Path, classes: Collection[int] | None) -> Cloud:
+    with _naming(path):
+        read = _reader(Path(path), classes).read
+        if classes:
+            return read(Path(path), classes)
+        cloud = read(Path(path))
+        _check_points(len(cloud.points), _any_finite(cloud))
+        return cloud
+
+
+def _reader(path: Path, classes: Collection[int] | None) -> ModuleType:
+    check_file(path)
     reader = _READERS.get(path.suffix.lower())
     if reader is None:
         raise InputError(f"not a known type of point cloud; the name must end in one of {' '.join(CLOUD_SUFFIXES)}")
     if classes and reader != "las":
         raise InputError("only LAS and LAZ files have classes to choose from")
-    read = import_module(f"surfrbf.io.{reader}").read
-    if classes:
-        return read(path, classes)
-    cloud = read(path)
-    _check_points(cloud)
-    return cloud
+    return import_module(f"surfrbf.io.{reader}")
 
 
-def _check_file(path: Path) -> None:
+def check_file(path: Path) -> None:
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):
         raise InputError("is a folder, not a file" if path.is_dir() else "is not a regular file")
@@ -74,9 +109,18 @@ def _check_file(path: Path) -> None:
         raise InputError("the file is empty")
 
 
-def _check_points(cloud: Cloud) -> None:
-    if not len(cloud.points):
+def _check_points(count: int, any_finite: bool) -> None:
+    if not count:
         raise InputError("the file holds no points")
-    # The first point nearly always settles it, which spares a pass over the rest.
-    if not any(np.isfinite(points).all(axis=1).any() for points in (cloud.points[:1], cloud.points)):
-        raise InputError(f"none of its {len(cloud.points):,} points has finite coordinates")
+    if not any_finite:
+        raise InputError(f"none of its {count:,} points has finite coordinates")
+
+
+def _any_finite(cloud: Cloud) -> bool:
+    """The first point nearly always settles it, which spares a pass over the rest."""
+    return any(np.isfinite(points).all(axis=1).any() for points in (cloud.points[:1], cloud.points))
+
+
+def _require_class(count: int, names: Sequence[str | Path], classes: Collection[int] | None) -> None:
+    if classes and not count:
+        raise InputError(f"{', '.join(map(str, names))}: no point has class {' or '.join(map(str, sorted(classes)))}")

@@ -57,7 +57,7 @@ def useful_columns(names: Sequence[str]) -> list[int]:
     return points + find_triple(names, NORMAL_NAMES) + find_triple(names, COLOR_NAMES)
 
 
-def cloud_from_columns(names: Sequence[str], columns: Mapping[int, NDArray]) -> Cloud:
+def cloud_from_columns(names: Sequence[str], columns: Mapping[int, NDArray], full: float | None = None) -> Cloud:
     """A cloud that owns its data. `columns` maps positions in `names` to (n,) values: the `useful_columns` at least."""
     points = [columns[index] for index in useful_columns(names)[:3]]
     normals = [columns[index] for index in find_triple(names, NORMAL_NAMES)]
@@ -65,7 +65,7 @@ def cloud_from_columns(names: Sequence[str], columns: Mapping[int, NDArray]) -> 
     return Cloud(
         points=stack(points, np.float64),
         normals=known_normals(stack(normals, np.float32)) if normals else None,
-        colors=color_bytes(stack(colors, np.result_type(*colors))) if colors else None,
+        colors=color_bytes(stack(colors, np.result_type(*colors)), full) if colors else None,
     )
 
 
@@ -91,12 +91,15 @@ def color_bytes(colors: NDArray, full: float | None = None) -> Bytes:
 
     Without `full`, the brightest value tells: formats do not say, and 16-bit fields often hold 8-bit colors.
     """
-    if colors.dtype == np.uint8 and full is None:
+    if colors.dtype == np.uint8 and full in (None, BYTE_MAX):
         return np.ascontiguousarray(colors)
     values = np.nan_to_num(colors.astype(np.float32, order="C"), copy=False, posinf=0, neginf=0)
-    if full is None:
-        brightest = values.max(initial=0)
-        is_fraction = colors.dtype.kind == "f" and brightest <= 1
-        full = 1 if is_fraction else BYTE_MAX if brightest <= BYTE_MAX else SHORT_MAX
-    values *= BYTE_MAX / full
+    values *= BYTE_MAX / (full or full_color(colors))
     return np.rint(values.clip(0, BYTE_MAX, out=values), out=values).astype(np.uint8)
+
+
+def full_color(colors: NDArray) -> int:
+    """The value that stands for full brightness, as far as these colors tell."""
+    brightest = colors.max(initial=0, where=np.isfinite(colors) if colors.dtype.kind == "f" else True)
+    is_fraction = colors.dtype.kind == "f" and brightest <= 1
+    return 1 if is_fraction else BYTE_MAX if brightest <= BYTE_MAX else SHORT_MAX

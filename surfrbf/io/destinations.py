@@ -17,6 +17,7 @@ def check_destinations(
     picture: Path | None = None,
     table: Path | None = None,
     other: Path | None = None,
+    folder: Path | None = None,
 ) -> None:
     """Raise OutputError unless each can be written, has the suffix of its kind, and is no input or other output."""
     outputs = [path for path in (mesh, picture, table, other) if path]
@@ -25,6 +26,8 @@ def check_destinations(
     for first, second in combinations(outputs, 2):
         if _identity(first) == _identity(second):
             raise OutputError(f"{second}: would overwrite the other output, {first}")
+    if folder and not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
+        raise OutputError(f"{folder}: is not a folder that can be written")
     for named, suffix in ((picture, ".png"), (table, ".csv")):
         if named and named.suffix.lower() != suffix:
             raise OutputError(f"{named}: the name must end in {suffix}")

@@ -1,6 +1,7 @@
 """Join scans that need not have the same attributes."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from surfrbf.geometry import Cloud
 
 # A cloud has no mark for an unknown color, so points without one get a neutral gray.
-UNKNOWN_COLOR = 128
+UNKNOWN: dict[str, np.generic] = {"normals": np.float32(0), "colors": np.uint8(128), "viewpoints": np.float64("nan")}
 
 
 def merge_clouds(clouds: Sequence[Cloud]) -> Cloud:
@@ -16,12 +17,10 @@ def merge_clouds(clouds: Sequence[Cloud]) -> Cloud:
     if len(clouds) == 1:
         return clouds[0]
     sizes = [len(cloud.points) for cloud in clouds]
-    return Cloud(
-        points=np.concatenate([np.empty((0, 3)), *(cloud.points for cloud in clouds)]),
-        normals=_join([cloud.normals for cloud in clouds], sizes, np.float32(0)),
-        colors=_join([cloud.colors for cloud in clouds], sizes, np.uint8(UNKNOWN_COLOR)),
-        viewpoints=_join([cloud.viewpoints for cloud in clouds], sizes, np.float64("nan")),
-    )
+    others: dict[str, Any] = {
+        name: _join([getattr(cloud, name) for cloud in clouds], sizes, unknown) for name, unknown in UNKNOWN.items()
+    }
+    return Cloud(np.concatenate([np.empty((0, 3)), *(cloud.points for cloud in clouds)]), **others)
 
 
 def _join(parts: Sequence[NDArray | None], sizes: Sequence[int], unknown: np.generic) -> NDArray | None:

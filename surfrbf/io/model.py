@@ -1,13 +1,15 @@
 """A surface to and from a model file. The file holds plain quantities, and the trees are built again on loading."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
-from surfrbf.arrays import Bytes, Ints
+from surfrbf.arrays import Bytes, Flags, Ints
+from surfrbf.compute.site import Site
 from surfrbf.errors import InputError
 from surfrbf.io.archive import read_archive, write_archive
-from surfrbf.io.clouds import _check_file
+from surfrbf.io.clouds import check_file
 from surfrbf.io.model_layout import LAYOUT, VERSION, VERSION_KEY, check_layout, require
 from surfrbf.mesh.colors import Palette
 from surfrbf.mesh.guide import Guide
@@ -21,18 +23,20 @@ from surfrbf.surface import Surface
 
 Arrays = dict[str, np.ndarray]
 _FEWEST_POINTS = 8  # Of an outline or a palette: more than any search for neighbors asks for.
+_POINTS_PER_BLOCK = 4  # Packing a block takes as much memory as fitting so many points.
 _ROUNDING = 1e-12  # A block's middle, reached by another order of sums, differs by less.
 
 
-def save_surface(surface: Surface, path: str | Path) -> None:
+def save_surface(surface: Surface, path: str | Path, site: Site | None = None) -> None:
+    site = site or Site()
     guide, outline, palette = surface.guide, surface.outline, surface.palette
     values = {
         VERSION_KEY: VERSION,
         "corner": surface.frame.corner,
         "side": surface.frame.side,
         "diagonal": surface.diagonal,
-        **_field_arrays(surface.field),
-        "guide_points": guide.tree.points,
+        **_field_arrays(site, surface.field),
+        "guide_points": _gathered(site, len(guide.sizes), lambda rows: guide.tree.points[rows].astype(np.float32)),
         "guide_areas": guide.areas,
         "guide_sizes": guide.sizes,
         "guide_stride": guide.stride,
@@ -52,7 +56,7 @@ def save_surface(surface: Surface, path: str | Path) -> None:
 def load_surface(path: str | Path) -> Surface:
     """Read a model that `Surface.save` or `--save-model` wrote. Raises InputError with one line: "<file>: <cause>"."""
     try:
-        _check_file(Path(path))
+        check_file(Path(path))
         return _surface(read_archive(Path(path), LAYOUT))
     except (InputError, OSError) as error:
         raise InputError(f"{path}: {(getattr(error, 'strerror', None) or '').lower() or error}") from error
@@ -72,28 +76,37 @@ def _surface(arrays: Arrays) -> Surface:
     )
 
 
-def _field_arrays(field: Field) -> dict[str, object]:
-    nodes = _level_order(field.octree)
-    splits = field.octree.children[nodes] >= 0
-    blocks = nodes[~splits]
-    centers, spans = packed(field.centers, field.spans[blocks])
+def _field_arrays(site: Site, field: Field) -> dict[str, object]:
+    splits, blocks = _level_order(field.octree)
+
+    def of_blocks(values: Callable[[Ints], np.ndarray]) -> np.ndarray:
+        return _gathered(site, len(blocks), lambda rows: values(blocks[rows]), _POINTS_PER_BLOCK)
+
     return {
         "support": SUPPORT,
         "root": field.octree.cubes[0],
         "splits": splits,
-        "block_middles": field.octree.cubes[blocks, :3],
-        "block_linear": field.linear[blocks],
-        "block_counts": spans[:, 1] - spans[:, 0],
-        "centers": centers,
+        "block_middles": of_blocks(lambda nodes: field.octree.cubes[nodes, :3]),
+        "block_linear": of_blocks(lambda nodes: field.linear[nodes]),
+        "block_counts": of_blocks(lambda nodes: np.diff(field.spans[nodes]).ravel().astype(np.uint16)),
+        "centers": of_blocks(lambda nodes: packed(field.centers, field.spans[nodes])[0]),
     }
 
 
-def _level_order(octree: Octree) -> Ints:
-    levels = [np.zeros(1, np.int64)]
-    while len(levels[-1]):
-        firsts = octree.children[levels[-1]]
-        levels.append((firsts[firsts >= 0, None] + np.arange(8)).ravel())
-    return np.concatenate(levels)
+def _gathered(site: Site, count: int, part: Callable[[slice], np.ndarray], weight: float = 1.0) -> np.ndarray:
+    return site.joined(map(part, site.tiles(count, weight)))
+
+
+def _level_order(octree: Octree) -> tuple[Flags, Ints]:
+    """Level by level: whether each node is split, and the nodes that are not."""
+    splits, blocks = [], []
+    nodes: np.ndarray = np.zeros(1, np.int32)
+    while len(nodes):
+        firsts = octree.children[nodes]
+        splits.append(firsts >= 0)
+        blocks.append(nodes[firsts < 0])
+        nodes = (firsts[firsts >= 0, None] + np.arange(8, dtype=np.int32)).ravel()
+    return np.concatenate(splits), np.concatenate(blocks)
 
 
 def _field(arrays: Arrays) -> Field:

@@ -11,9 +11,9 @@ from surfrbf.arrays import Singles
 from surfrbf.errors import InputError
 from surfrbf.geometry import Cloud, Mesh
 from surfrbf.io.columns import BYTE_MAX, color_bytes, known_normals
-from surfrbf.io.precision import shortest_vertices
+from surfrbf.io.precision import shortest_type
 from surfrbf.io.text import keyword_rows, read_text
-from surfrbf.io.text_output import write_rows
+from surfrbf.io.text_output import write_converted, write_rows
 
 # Decimals that tell all 256 levels of a color apart.
 COLOR_DECIMALS = 4
@@ -38,15 +38,18 @@ def read(path: Path) -> Cloud:
 
 def write(mesh: Mesh, stream: BinaryIO) -> None:
     """Colors follow the coordinates as fractions, as MeshLab and Blender expect."""
-    tables: list[NDArray] = [shortest_vertices(mesh)]
-    if mesh.colors is not None:
-        tables.append(np.round(mesh.colors / BYTE_MAX, COLOR_DECIMALS))
-    write_rows(stream, "v" + " {} {} {}" * len(tables), tables)
+    kind, count = shortest_type(mesh), len(mesh.faces)
+
+    def vertices(rows: slice) -> list[NDArray]:
+        colors = [] if mesh.colors is None else [np.round(mesh.colors[rows] / BYTE_MAX, COLOR_DECIMALS)]
+        return [mesh.vertices[rows].astype(kind), *colors]
+
+    write_converted(stream, "v" + " {} {} {}" * (1 + (mesh.colors is not None)), len(mesh.vertices), vertices)
     if mesh.normals is None:
-        write_rows(stream, "f {} {} {}", [mesh.faces + 1])
+        write_converted(stream, "f {} {} {}", count, lambda rows: [mesh.faces[rows] + 1])
     else:
         write_rows(stream, "vn {} {} {}", [mesh.normals])
-        write_rows(stream, "f {}//{} {}//{} {}//{}", [np.repeat(mesh.faces + 1, 2, axis=1)])
+        write_converted(stream, "f {}//{} {}//{} {}//{}", count, lambda rows: [np.repeat(mesh.faces[rows] + 1, 2, 1)])
 
 
 def _paired_normals(text: str, count: int) -> Singles | None:

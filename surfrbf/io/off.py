@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from surfrbf.errors import InputError
 from surfrbf.geometry import Cloud, Mesh
 from surfrbf.io.columns import BYTE_MAX, cloud_from_columns
-from surfrbf.io.precision import shortest_vertices
+from surfrbf.io.precision import shortest_type
 from surfrbf.io.text import Layout, expect_end, open_lines, read_rows, to_count
-from surfrbf.io.text_output import write_rows
+from surfrbf.io.text_output import write_converted, write_rows
 
 # The keyword's letters announce texture coordinates, colors and normals. The counts may follow it directly.
 _KEYWORD = re.compile(r"(?:ST)?(?P<colors>C?)(?P<normals>N?)OFF(?P<counts>.*)", re.IGNORECASE)
@@ -39,11 +39,12 @@ def read(path: Path) -> Cloud:
 
 def write(mesh: Mesh, stream: BinaryIO) -> None:
     """OFF, or COFF with colors. Normals are left out: several readers refuse NOFF, or take them for colors."""
-    tables: list[NDArray] = [shortest_vertices(mesh)]
-    keyword, template = "OFF", "{} {} {}"
-    if mesh.colors is not None:
-        tables.append(mesh.colors)
-        keyword, template = "COFF", f"{template} {template} {BYTE_MAX}"
+    kind, colors = shortest_type(mesh), [] if mesh.colors is None else [mesh.colors]
+    keyword, template = ("COFF", f"{{}} {{}} {{}} {{}} {{}} {{}} {BYTE_MAX}") if colors else ("OFF", "{} {} {}")
+
+    def vertices(rows: slice) -> list[NDArray]:
+        return [mesh.vertices[rows].astype(kind), *(table[rows] for table in colors)]
+
     stream.write(f"{keyword}\n{len(mesh.vertices)} {len(mesh.faces)} 0\n".encode())
-    write_rows(stream, template, tables)
+    write_converted(stream, template, len(mesh.vertices), vertices)
     write_rows(stream, "3 {} {} {}", [mesh.faces])

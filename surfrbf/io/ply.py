@@ -4,7 +4,7 @@ The PLY libraries parse text and lists one value at a time in Python, which take
 """
 
 import mmap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import BinaryIO
@@ -12,9 +12,10 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from surfrbf.arrays import slices
 from surfrbf.errors import InputError
 from surfrbf.geometry import Cloud, Mesh
-from surfrbf.io.columns import cloud_from_columns, useful_columns
+from surfrbf.io.columns import COLOR_NAMES, cloud_from_columns, find_triple, full_color, useful_columns
 from surfrbf.io.ply_header import Element, Header, Property, parse_header
 from surfrbf.io.precision import fits_single
 from surfrbf.io.records import map_file, truncated, view_records, write_records
@@ -23,16 +24,40 @@ from surfrbf.io.text import Layout, expect_end, open_lines, read_rows
 
 def read(path: Path) -> Cloud:
     """The vertices, with their normals and colors. Elements after them are not looked at."""
+    data, header, position, is_last = _open(path)
+    if header.is_text:
+        return _read_text(path, header, position, is_last)
+    return cloud_from_columns(*_binary_columns(data, header, position, is_last))
+
+
+def count(path: Path) -> int:
+    """The points that the header promises."""
+    _, header, position, _ = _open(path)
+    return header.elements[position].count
+
+
+def chunks(path: Path, size: int) -> Iterator[Cloud]:
+    """What `read` gives, so many points at a time if the file is binary."""
+    data, header, position, is_last = _open(path)
+    if header.is_text:
+        yield _read_text(path, header, position, is_last)
+        return
+    names, columns = _binary_columns(data, header, position, is_last)
+    ranges, colors = slices(header.elements[position].count, size), find_triple(names, COLOR_NAMES)
+    full = max((full_color(columns[index][rows]) for rows in ranges for index in colors), default=None)
+    for rows in ranges:
+        yield cloud_from_columns(names, {index: column[rows] for index, column in columns.items()}, full)
+
+
+def _open(path: Path) -> tuple[mmap.mmap, Header, int, bool]:
+    """The file, its header, the position of the vertices among the elements, and whether nothing follows them."""
     data = map_file(path)
     header = parse_header(data)
     names = [element.name for element in header.elements]
     if "vertex" not in names:
         raise InputError("the PLY header declares no vertex element")
     position = names.index("vertex")
-    is_last = not any(element.count for element in header.elements[position + 1 :])
-    if header.is_text:
-        return _read_text(path, header, position, is_last)
-    return _read_binary(data, header, position, is_last)
+    return data, header, position, not any(element.count for element in header.elements[position + 1 :])
 
 
 def write(mesh: Mesh, stream: BinaryIO) -> None:
@@ -73,7 +98,9 @@ def _read_text(path: Path, header: Header, position: int, is_last: bool) -> Clou
     return cloud_from_columns(names, dict(zip(layout.columns, rows.T, strict=True)))
 
 
-def _read_binary(data: mmap.mmap, header: Header, position: int, is_last: bool) -> Cloud:
+def _binary_columns(
+    data: mmap.mmap, header: Header, position: int, is_last: bool
+) -> tuple[list[str], dict[int, NDArray]]:
     vertex = header.elements[position]
     names = [item.name if item.length_type is None else f"list of {item.name}" for item in vertex.properties]
     columns = useful_columns(names)
@@ -82,7 +109,7 @@ def _read_binary(data: mmap.mmap, header: Header, position: int, is_last: bool) 
         records, offset = _read_element(data, offset, element)
     if is_last and len(data) - offset >= records.itemsize:
         raise InputError(f"the file goes on after the {vertex.count:,} points that its header promises")
-    return cloud_from_columns(names, {index: records[str(index)] for index in columns})
+    return names, {index: records[str(index)] for index in columns}
 
 
 def _read_element(data: mmap.mmap, offset: int, element: Element) -> tuple[NDArray, int]:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from surfrbf.arrays import Floats, Indices, Singles
+from surfrbf.arrays import Floats, Indices
 from surfrbf.geometry import Mesh
 
 # Rounding may move a coordinate by this share of the diagonal: a tenth of the fit's error on the cleanest scans.
@@ -16,9 +16,14 @@ SHORT_EDGE_RANK = 0.05
 SAMPLE_ROWS = 4096
 
 
-def fits_single(vertices: Floats, faces: Indices | None = None, share_of_size: float = SHARE_OF_SIZE) -> bool:
-    """Whether rounding finite (v, 3) `vertices` to float32 is negligible against their extent and their edges."""
-    largest = max(vertices.max(), -vertices.min())
+def fits_single(
+    vertices: Floats, faces: Indices | None = None, share_of_size: float = SHARE_OF_SIZE, largest: float | None = None
+) -> bool:
+    """Whether rounding finite (v, 3) `vertices` to float32 is negligible against their extent and their edges.
+
+    `largest` is the magnitude of the largest coordinate, if they are to be moved first.
+    """
+    largest = largest or max(vertices.max(), -vertices.min())
     if largest >= np.finfo(np.float32).max:
         return False
     rounding = float(np.spacing(np.float32(largest))) / 2
@@ -28,9 +33,9 @@ def fits_single(vertices: Floats, faces: Indices | None = None, share_of_size: f
     return bool(rounding <= allowed)
 
 
-def shortest_vertices(mesh: Mesh) -> Floats | Singles:
-    """The vertices in float32 where that is enough, which halves their digits in a text file."""
-    return mesh.vertices.astype(np.float32) if fits_single(mesh.vertices, mesh.faces) else mesh.vertices
+def shortest_type(mesh: Mesh) -> type:
+    """float32 where that is enough for the vertices, which halves their digits in a text file."""
+    return np.float32 if fits_single(mesh.vertices, mesh.faces) else np.float64
 
 
 def sample_rows(rows: NDArray) -> NDArray:

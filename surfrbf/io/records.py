@@ -8,6 +8,7 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from surfrbf.compute.maps import FileMap
 from surfrbf.errors import InputError
 
 # Bytes: far more than any real header, and few enough that a file without one is refused at once.
@@ -19,7 +20,7 @@ ROWS_IN_CACHE = 16384
 def map_file(path: Path) -> mmap.mmap:
     """The file's bytes, loaded only where they are touched. The map closes with the last array that views it."""
     with path.open("rb") as stream:
-        return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+        return FileMap(stream, mmap.ACCESS_READ)
 
 
 def truncated(promised: int, found: int, things: str = "points") -> InputError:

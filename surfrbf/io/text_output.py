@@ -1,10 +1,12 @@
 """Rows of numbers to text, formatted by polars: each float with the fewest digits that give it back exactly."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import BinaryIO
 
 from numpy.typing import NDArray
+
+from surfrbf.arrays import slices
 
 # Rows formatted at a time: enough for polars' threads, in a few tens of megabytes.
 ROWS_PER_FORMAT = 1 << 17
@@ -21,3 +23,9 @@ def write_rows(stream: BinaryIO, template: str, tables: Sequence[NDArray]) -> No
         text = io.BytesIO()
         frame.select(polars.format(template, *frame.columns)).write_csv(text, include_header=False, quote_style="never")
         stream.write(text.getbuffer())
+
+
+def write_converted(stream: BinaryIO, template: str, count: int, tables: Callable[[slice], Sequence[NDArray]]) -> None:
+    """`write_rows` for tables that are made range by range, so that no large one is ever copied whole."""
+    for rows in slices(count, ROWS_PER_FORMAT):
+        write_rows(stream, template, tables(rows))

@@ -97,13 +97,12 @@ def _vertex(bricks: Bricks, slot: int, padded: Singles, cube: Spot, edge: int, o
     output.counts[_VERTICES] += 1
     share = padded[low] / (padded[low] - padded[high])
     share = min(max(share, _END_MARGIN), 1 - _END_MARGIN)
-    cube_of_brick = bricks.octree.cubes[bricks.nodes[slot]]
-    side = 2 * cube_of_brick[3] / BRICK
+    cubes, cells, node = bricks.octree.cubes, bricks.octree.cells, bricks.nodes[slot]
+    side = 2 * cubes[node, 3] / BRICK
     a, b = _position(bricks, slot, low), _position(bricks, slot, high)
-    for axis in range(3):
-        output.piece.vertices[vertex, axis] = cube_of_brick[axis] + side * (
-            a[axis] + share * (b[axis] - a[axis]) - BRICK / 2
-        )
+    for axis in range(3):  # From the root's corner, so that any brick gives the same bits: tiles are welded by them.
+        steps = BRICK * cells[node, axis] + a[axis] + share * (b[axis] - a[axis])
+        output.piece.vertices[vertex, axis] = cubes[0, axis] - cubes[0, 3] + side * steps
     private = min(low[0], min(low[1], low[2])) > 1 and max(high[0], max(high[1], high[2])) < BRICK
     output.piece.keys[vertex] = -1 if private else _key(source(bricks, slot, *low), source(bricks, slot, *high))
     output.piece.sides[vertex] = side

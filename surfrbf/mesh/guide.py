@@ -8,7 +8,8 @@ from surfrbf.arrays import Floats, Singles
 from surfrbf.cloud.samples import Samples
 from surfrbf.rbf.field import Field, evaluate
 from surfrbf.space.neighbors import nearest
-from surfrbf.space.tree import PointTree, build_tree
+from surfrbf.space.ordering import index_points
+from surfrbf.space.tree import PointTree
 from surfrbf.space.vectors import units
 
 TRIANGLES_PER_POINT = 4
@@ -16,6 +17,7 @@ FEWEST_TRIANGLES = 200_000  # Small clouds get this budget: their surface is smo
 TRIANGLES_PER_CELL = 3.0  # Over a piece of surface as large as a cell's face, on average over its directions.
 _STRIDE = 8  # A brick then still holds several guide points.
 _WHOLE = 20_000  # The stride grows by one for each so many samples.
+_POLLED = 250_000  # Guide points enough to plan for all.
 _PROBES = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]]) * (1.1 / np.sqrt(3))  # In spacings.
 _FINEST, _COARSEST = 0.4, 1.5  # Curvature moves a cell's size between these shares of the typical one.
 _PLANNED = 0.82  # The share of the budget to aim at: rounding the sizes to powers of two moves the count.
@@ -42,29 +44,68 @@ class Guide(NamedTuple):
     budget: int
 
 
+class Wishes(NamedTuple):
+    """For each guide point: its area, the points' spacing, the surface's turn, and the least size that is of use."""
+
+    areas: Singles
+    fine: Floats
+    turns: Singles
+    floors: Floats
+
+
+class Plan(NamedTuple):
+    """What all guide points share: the typical turn, a factor on their sizes, their stride, and the budget."""
+
+    turn: float
+    scale: float
+    stride: int
+    budget: int
+
+
 def make_guide(field: Field, samples: Samples, points: int) -> Guide:
+    stride = guide_stride(samples)
+    wishes = make_wishes(field, samples, slice(None, None, stride))
+    return planned_guide(samples.dipoles.tree.points[::stride], wishes, make_plan(wishes, stride, points))
+
+
+def guide_stride(samples: Samples) -> int:
+    return min(_STRIDE, 1 + len(samples.spacings) // _WHOLE)
+
+
+def make_wishes(field: Field, samples: Samples, rows: slice) -> Wishes:
     """Cells follow the spacing, shrink where the surface turns, and grow where noise hides their error."""
-    stride = min(_STRIDE, 1 + len(samples.spacings) // _WHOLE)
-    positions = samples.dipoles.tree.points[::stride].copy()
-    spacings, noise, strides = samples.spacings[::stride], samples.noise[::stride], samples.strides[::stride]
-    clutter = samples.clutter[::stride]
-    areas, fine = stride * spacings**2 * (1 + _WRAPPING * clutter), spacings / np.sqrt(strides)
-    turns = _turns(field, positions, spacings) + 1e-3
-    # The fourth root gives the least mean error for a given number of triangles.
-    sizes = fine * np.clip((np.mean(np.sqrt(turns)) ** 2 / turns) ** 0.25, _FINEST, _COARSEST)
-    budget = max(TRIANGLES_PER_POINT * points, FEWEST_TRIANGLES)
-    sizes *= np.sqrt(TRIANGLES_PER_CELL * np.sum(areas / sizes**2) / (_PLANNED * budget))
+    spacings, noise, clutter = samples.spacings[rows], samples.noise[rows], samples.clutter[rows]
+    areas, fine = rows.step * spacings**2 * (1 + _WRAPPING * clutter), spacings / np.sqrt(samples.strides[rows])
+    turns = _turns(field, samples.dipoles.tree.points[rows], spacings) + 1e-3
     hidden = np.minimum(np.sqrt(_HIDDEN * noise * spacings / turns), 2 * fine)
-    sizes = np.maximum(sizes, np.maximum(hidden, _THINNED * (spacings - fine)))
-    sizes = np.maximum(sizes, _CLUTTERED * spacings * clutter)
-    return Guide(build_tree(positions), areas, sizes.astype(np.float32), stride, budget)
+    floors = np.maximum(np.maximum(hidden, _THINNED * (spacings - fine)), _CLUTTERED * spacings * clutter)
+    return Wishes(areas, fine, turns, floors)
+
+
+def make_plan(wishes: Wishes, stride: int, points: int) -> Plan:
+    step = 1 + len(wishes.areas) // _POLLED
+    some = Wishes._make(column[::step] for column in wishes)
+    turn, budget = float(np.mean(np.sqrt(some.turns))) ** 2, max(TRIANGLES_PER_POINT * points, FEWEST_TRIANGLES)
+    triangles = step * TRIANGLES_PER_CELL * np.sum(some.areas / _relative_sizes(some, turn) ** 2)
+    return Plan(turn, float(np.sqrt(triangles / (_PLANNED * budget))), stride, budget)
+
+
+def planned_guide(positions: Floats, wishes: Wishes, plan: Plan) -> Guide:
+    """Its points are in single precision, as a model file holds them, so that both give the same mesh."""
+    sizes = np.maximum(plan.scale * _relative_sizes(wishes, plan.turn), wishes.floors).astype(np.float32)
+    tree, order = index_points(positions.astype(np.float32).astype(np.float64))
+    return Guide(tree, wishes.areas[order], sizes[order], plan.stride, plan.budget)
 
 
 def refined(guide: Guide, points: Floats, room: float) -> Guide:
-    """The guide with cells of half the size around these points, and a budget to match, within `room` triangles."""
-    sizes = guide.sizes.copy()
-    sizes[nearest(guide.tree, points, min(_REFINED, len(sizes)))[0]] /= 2
-    return guide._replace(sizes=sizes, budget=int(min(_REFINED_BUDGET * guide.budget, max(room, guide.budget))))
+    """Halves the cells around these points in place, and gives a budget to match, within `room` triangles."""
+    guide.sizes[nearest(guide.tree, points, min(_REFINED, len(guide.sizes)))[0]] /= 2
+    return guide._replace(budget=int(min(_REFINED_BUDGET * guide.budget, max(room, guide.budget))))
+
+
+def _relative_sizes(wishes: Wishes, turn: float) -> Floats:
+    """The fourth root gives the least mean error for a given number of triangles."""
+    return wishes.fine * np.clip((turn / wishes.turns) ** 0.25, _FINEST, _COARSEST)
 
 
 def _turns(field: Field, positions: Floats, spacings: Singles) -> Singles:

@@ -24,8 +24,11 @@ _PUSH = 0.25  # In spacings: how far past zero the function is asked to go along
 _SLACK = 0.1  # Of that: a pin must win against the few points that made the handle.
 
 
-def false_handle_pins(mesh: Mesh, samples: Samples) -> Floats:
-    """(k, 5) the pins that fill each false tunnel and cut each false bridge: position, value and allowed error."""
+def false_handle_pins(mesh: Mesh, samples: Samples, cube: Floats | None = None) -> Floats:
+    """(k, 5) the pins that fill each false tunnel and cut each false bridge: position, value and allowed error.
+
+    With a `cube` (4,), only for those whose middle is in it.
+    """
     vertices, faces, normals, pins = mesh.vertices, mesh.faces, np.asarray(mesh.normals), [np.empty((0, 5))]
     euler = len(vertices) - len(faces) // 2
     if euler == 2 * (label_parts(faces, len(vertices)).max() + 1):
@@ -42,6 +45,8 @@ def false_handle_pins(mesh: Mesh, samples: Samples) -> Floats:
         np.einsum("kmc,kmc->km", normals[marks], samples.normals[found]) * np.sqrt(samples.confidence[found])
     ).mean(axis=1)
     pending = (lengths < _SHORTEST * spacings) | (support < _SUPPORTED)
+    if cube is not None:
+        pending &= np.abs(middles - cube[:3]).max(axis=1) <= cube[3]
     while pending.any():
         loop = np.where(pending, lengths, np.inf).argmin()
         is_bridge = np.sum(normals[marks[loop]] * (loops[loop] - middles[loop])) > 0

@@ -1,4 +1,4 @@
-"""Finds short loops that go around or through a handle of a closed mesh.
+"""Finds short loops that go around or through a handle of a mesh. Its borders count as capped.
 
 Each edge gets a label such that the labels along a loop cancel (under exclusive or) exactly when the loop cuts the
 mesh in two. A search outward from a vertex then knows a handle by meeting itself with labels that do not cancel.
@@ -20,7 +20,7 @@ _SKIPPED = 0.1  # No search starts this close to an earlier one, as a share of t
 
 
 class _Links(NamedTuple):
-    """Half-edges: each one's tail, twin and label, and one that leaves each vertex."""
+    """Half-edges: each one's tail, twin (-1 on a border) and label, and one that leaves each vertex."""
 
     tails: Indices
     twins: Indices
@@ -50,6 +50,8 @@ def short_loops(vertices: Floats, faces: Indices, starts: Ints, limits: Floats) 
     entries, order = np.full(len(faces), -1, np.int32), np.empty(len(faces), np.int32)
     _span_faces(links, entries, order)
     _label(links, entries, order, np.arange(count, dtype=np.int32))
+    if not links.labels.any():
+        return np.empty(0), np.empty((0, MARKS), np.int32)
     stamps, parents, labels, queue = np.full((4, count), -1, np.int32)
     lengths, marks = np.full(len(starts), np.inf), np.zeros((len(starts), MARKS), np.int32)
     _search_all(
@@ -95,7 +97,7 @@ def _span_faces(links: _Links, entries: Indices, order: Indices) -> None:
         while done < queued:
             for half in range(3 * order[done], 3 * order[done] + 3):
                 twin = links.twins[half]
-                if entries[twin // 3] == -1:
+                if twin >= 0 and entries[twin // 3] == -1:
                     entries[twin // 3], order[queued], queued = twin, twin // 3, queued + 1
             done += 1
 
@@ -104,6 +106,10 @@ def _span_faces(links: _Links, entries: Indices, order: Indices) -> None:
 def _label(links: _Links, entries: Indices, order: Indices, roots: Indices) -> None:
     """Edges in neither the faces' forest nor a forest of the vertices get labels; the first forest balances them."""
     tails, twins, labels, _ = links
+    for half in range(len(tails)):
+        if twins[half] < 0:
+            a, b = find_root(roots, tails[half]), find_root(roots, tails[_following(half)])
+            roots[max(a, b)] = min(a, b)
     for half in range(len(tails)):
         twin = twins[half]
         if half < twin and entries[half // 3] != half and entries[twin // 3] != twin:
@@ -136,8 +142,9 @@ def _explore(vertices: Floats, links: _Links, start: int, limit: float, search: 
                 queued += 1
             elif search.labels[head] != label:
                 return tail, head
-            half = _following(signed(links.twins[half]))
-            if half == first:
+            twin = signed(links.twins[half])
+            half = _following(twin)
+            if twin < 0 or half == first:
                 break
         done += 1
     return -1, -1

@@ -7,9 +7,10 @@ import numpy as np
 from surfrbf.arrays import Floats, Indices
 from surfrbf.compute.jit import inline, kernel, signed, unsigned
 from surfrbf.compute.threads import spread
+from surfrbf.mesh.triangles import square_to_face
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import build_tree
-from surfrbf.space.vectors import Triple, along, cross, dot, edge, minus, triple
+from surfrbf.space.vectors import along, cross, dot, edge, triple
 
 _NEAREST = 2  # The closest triangle nearly always has one of this many closest vertices.
 
@@ -20,10 +21,13 @@ class Measures(NamedTuple):
     watertight: bool
 
 
-def measure(vertices: Floats, faces: Indices) -> Measures:
-    """The volume means something only if the mesh is watertight: if every edge is also run the other way."""
-    areas, volumes, digests = zip(*spread(_sum_faces, len(faces), 1 << 17, vertices, faces), strict=True)
-    return Measures(sum(areas) / 2, sum(volumes) / 6, sum(digests) % 2**64 == 0)
+def measure(vertices: Floats, faces: Indices, unit: float = 1.0) -> Measures:
+    """The volume means something only if the mesh is watertight: if every edge is also run the other way.
+
+    `unit` is about the mesh's size, and keeps the squares of areas within range.
+    """
+    areas, volumes, digests = zip(*spread(_sum_faces, len(faces), 1 << 17, vertices, faces, 1 / unit), strict=True)
+    return Measures(unit**2 * sum(areas) / 2, unit**2 * sum(volumes) / 6, sum(digests) % 2**64 == 0)
 
 
 def distances_to_mesh(vertices: Floats, faces: Indices, points: Floats) -> Floats:
@@ -43,26 +47,14 @@ def _digest(tail: int, head: int) -> np.uint64:
 
 
 @kernel
-def _sum_faces(start: int, stop: int, vertices: Floats, faces: Indices) -> tuple[float, float, np.uint64]:
+def _sum_faces(start: int, stop: int, vertices: Floats, faces: Indices, scale: float) -> tuple[float, float, np.uint64]:
     area, volume, digest = 0.0, 0.0, np.uint64(0)
     for face in range(start, stop):
         a, b, c = unsigned(faces[face, 0]), unsigned(faces[face, 1]), unsigned(faces[face, 2])
-        normal = cross(edge(vertices, a, b), edge(vertices, a, c))
-        area, volume = area + np.sqrt(dot(normal, normal)), volume + dot(normal, triple(vertices, a))
+        normal = along((0.0, 0.0, 0.0), scale * scale, cross(edge(vertices, a, b), edge(vertices, a, c)))
+        area, volume = area + np.sqrt(dot(normal, normal)), volume + dot(normal, edge(vertices, unsigned(0), a))
         digest += _digest(a, b) + _digest(b, c) + _digest(c, a) - _digest(b, a) - _digest(c, b) - _digest(a, c)
     return area, volume, digest
-
-
-@inline
-def _square_to_triangle(point: Triple, corners: tuple[Triple, Triple, Triple]) -> float:
-    normal = cross(minus(corners[1], corners[0]), minus(corners[2], corners[0]))
-    square, above = np.inf, True
-    for corner in range(3):
-        side, gap = minus(corners[(corner + 1) % 3], corners[corner]), minus(point, corners[corner])
-        above &= dot(cross(side, gap), normal) > 0
-        gap = along(gap, -min(max(dot(gap, side) / (dot(side, side) + 1e-300), 0.0), 1.0), side)
-        square = min(square, dot(gap, gap))
-    return dot(minus(point, corners[0]), normal) ** 2 / dot(normal, normal) if above else square
 
 
 @kernel
@@ -77,11 +69,6 @@ def _closest(
         for corner in range(3):
             entry = firsts[unsigned(faces[face, corner])]
             while entry >= 0:
-                corners = (
-                    triple(vertices, faces[face, 0]),
-                    triple(vertices, faces[face, 1]),
-                    triple(vertices, faces[face, 2]),
-                )
                 point = entry // _NEAREST
-                squares[point] = min(squares[point], _square_to_triangle(triple(points, point), corners))
+                squares[point] = min(squares[point], square_to_face(triple(points, point), vertices, faces, face))
                 entry = found[entry]

@@ -25,12 +25,19 @@ def supported_vertices(vertices: Floats, faces: Indices, guide: Guide) -> Flags:
     labels = label_parts(faces, len(vertices))
     if not labels.any():
         return np.ones(len(vertices), bool)
+    return are_supported(support_of(vertices, labels, guide.tree.points), guide.stride)[labels]
+
+
+def support_of(vertices: Floats, labels: Indices, points: Floats) -> Ints:
+    """For each part, how many of the points have it as their nearest."""
     stride = min(1 + len(vertices) // _WITNESSES, _MOST_STRIDE)
-    found = (
-        stride * nearest(build_tree(vertices[::stride].copy(), in_morton_order=False), guide.tree.points, 1)[0][:, 0]
-    )
-    held = guide.stride * np.bincount(labels[found], minlength=labels.max() + 1)
-    return (held >= min(_FEWEST_SAMPLES, held.max()))[labels]
+    found = stride * nearest(build_tree(vertices[::stride].copy(), in_morton_order=False), points, 1)[0][:, 0]
+    return np.bincount(labels[found], minlength=labels.max() + 1)
+
+
+def are_supported(support: Ints, stride: int) -> Flags:
+    """Which parts are no specks, if each of their points stands for `stride` samples."""
+    return stride * support >= min(_FEWEST_SAMPLES, stride * support.max())
 
 
 def keep_vertices(faces: Indices, kept: Flags) -> tuple[Indices, Ints]:

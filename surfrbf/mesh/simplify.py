@@ -16,6 +16,7 @@ from surfrbf.geometry import Mesh
 from surfrbf.mesh.parts import label_parts, on_border
 from surfrbf.mesh.unfold import unfold
 from surfrbf.mesh.vertex_normals import vertex_areas
+from surfrbf.options import FEWEST_FACES
 from surfrbf.rbf.field import Field, evaluate
 
 # fast-simplification's thresholds are absolute. In the unit cube its first pass would take edges in any order, for
@@ -23,6 +24,7 @@ from surfrbf.rbf.field import Field, evaluate
 _SCALE_PER_FACE = 0.2
 _RETREAT = 3  # After an unsound result, it is asked for this many times the faces.
 _FACES_PER_BORDER_VERTEX = 12  # With fewer, a border that is held still would take too large a share of them.
+_FACES_PER_SEAM_VERTEX = 4  # Where the border must be held anyway, this leaves enough for the rest.
 _AGREED = 0.5  # The gradient is a vertex's normal if it is within this cosine of that of its faces.
 _one_at_a_time = threading.Lock()  # fast-simplification keeps its mesh in global variables.
 
@@ -39,7 +41,7 @@ class _Topology(NamedTuple):
 def simplify(mesh: Mesh, field: Field, max_faces: int) -> Mesh:
     """A mesh of the unit cube with at most `max_faces` and the same topology. Raises OptionError if none is found."""
     topology = _topology(mesh)
-    result = _quickly(mesh, topology, max_faces)
+    result = _quickly(mesh, topology, max_faces, _FACES_PER_BORDER_VERTEX)
     if len(result.faces) > max_faces:
         result = _carefully(result, max_faces)
         if _topology(result) != topology:
@@ -52,10 +54,16 @@ def simplify(mesh: Mesh, field: Field, max_faces: int) -> Mesh:
     return Mesh(result.vertices, result.faces, _normals(result, field))
 
 
-def _quickly(mesh: Mesh, topology: _Topology | None, max_faces: int) -> Mesh:
+def simplify_inside(mesh: Mesh, field: Field, max_faces: int) -> Mesh:
+    """A sound mesh with the same border, as near to `max_faces` as that allows."""
+    result = _quickly(mesh, _topology(mesh), max_faces, _FACES_PER_SEAM_VERTEX)
+    return Mesh(result.vertices, result.faces, _normals(result, field))
+
+
+def _quickly(mesh: Mesh, topology: _Topology | None, max_faces: int, per_border_vertex: int) -> Mesh:
     """A sound mesh with as few faces as the fast library allows, but no fewer than needed."""
     border = int(np.count_nonzero(on_border(mesh.faces, len(mesh.vertices))))
-    wanted = max(max_faces, _FACES_PER_BORDER_VERTEX * border)
+    wanted = max(max_faces, per_border_vertex * border, FEWEST_FACES)
     while wanted < len(mesh.faces):
         scale = _SCALE_PER_FACE * wanted
         with _one_at_a_time:

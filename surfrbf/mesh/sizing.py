@@ -1,32 +1,62 @@
 """Lays out the mesher's bricks, so that their cells have the size that the guide asks for."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from surfrbf.arrays import Flags, Floats, Ints
+from surfrbf.compute.site import Site
 from surfrbf.mesh.guide import TRIANGLES_PER_CELL, Guide
-from surfrbf.space.octree import Octree, leaves, root_side, subdivide
-from surfrbf.space.tree import box_sums, running_sums
+from surfrbf.space.octree import Octree, leaves, root_side
+from surfrbf.space.tree import PointTree, box_sums, running_sums
 
 BRICK = 8  # Cells along a brick's side.
 _MARGIN = 1.2  # A brick answers for the guide points this many half-sides from its middle.
 _SEED_REACH = 1 + 1.1 / BRICK  # A plane within half a cell of a brick's wall shows only with the brick beyond.
+_POLLED = 250_000  # Guide points enough to choose the root by.
 
 
-def lay_bricks(guide: Guide, sizes: Floats) -> tuple[Octree, Ints, float]:
-    """A balanced octree of bricks, its leaves that hold data, and the triangles to expect in those.
+class Sizing(NamedTuple):
+    """The guide's tree and the side of the bricks' root, with running sums over the guide points.
+
+    densities : of 1, and of the cells that each asks for in a unit of area.
+    amounts : of each one's area, and of the triangles that it asks for.
+    """
+
+    tree: PointTree
+    side: float
+    densities: Floats
+    amounts: Floats
+
+    def too_coarse(self, middles: Floats, halves: Floats) -> Flags:
+        count, density = box_sums(self.tree, self.densities, middles, _MARGIN * halves).T
+        return density * (2 * halves / BRICK) ** 2 > 2 * count
+
+
+def make_sizing(site: Site, guide: Guide, side: float | None, scale: float) -> Sizing:
+    """For cells of the given `side`, or else of the guide's sizes times `scale`.
 
     Cells come in powers of two of one size, which is the one that most guide points ask for.
     """
-    running = running_sums(np.ones(len(sizes)), sizes**-2.0)
 
-    def should_split(middles: Floats, halves: Floats) -> Flags:
-        count, density = box_sums(guide.tree, running, middles, _MARGIN * halves).T
-        return density * (2 * halves / BRICK) ** 2 > 2 * count
+    def sizes(rows: slice) -> Floats:
+        return scale * guide.sizes[rows].astype(float) if side is None else np.full(len(guide.sizes[rows]), side)
 
-    octaves = np.exp(2j * np.pi * np.log2(sizes)).mean()
-    octree = subdivide(root_side(BRICK * 2 ** (np.angle(octaves) / (2 * np.pi))), should_split, balanced=True)
+    octaves = np.exp(2j * np.pi * np.log2(sizes(slice(None, None, 1 + len(guide.sizes) // _POLLED)))).mean()
+    tiles, areas = site.tiles(len(guide.sizes)), guide.areas
+    return Sizing(
+        guide.tree,
+        root_side(BRICK * 2 ** (np.angle(octaves) / (2 * np.pi))),
+        site.running_sums(running_sums(np.ones_like(areas[rows]), sizes(rows) ** -2.0) for rows in tiles),
+        site.running_sums(
+            running_sums(areas[rows], TRIANGLES_PER_CELL * areas[rows] / sizes(rows) ** 2) for rows in tiles
+        ),
+    )
+
+
+def find_seeds(sizing: Sizing, octree: Octree) -> tuple[Ints, float]:
+    """The bricks that hold data, and the triangles to expect in those."""
     nodes = leaves(octree)
     middles, halves = octree.cubes[nodes, :3].copy(), octree.cubes[nodes, 3].copy()
-    running = running_sums(guide.areas)
-    areas, nearby = (box_sums(guide.tree, running, middles, reach * halves)[:, 0] for reach in (1.0, _SEED_REACH))
-    return octree, nodes[nearby > 0], float(TRIANGLES_PER_CELL * np.sum(areas / (2 * halves / BRICK) ** 2))
+    areas, nearby = (box_sums(sizing.tree, sizing.amounts, middles, reach * halves)[:, 0] for reach in (1, _SEED_REACH))
+    return nodes[nearby > 0], float(TRIANGLES_PER_CELL * np.sum(areas / (2 * halves / BRICK) ** 2))

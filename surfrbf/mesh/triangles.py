@@ -5,7 +5,7 @@ import numpy as np
 from surfrbf.arrays import Floats, Indices
 from surfrbf.compute.jit import inline, kernel, signed
 from surfrbf.compute.threads import spread
-from surfrbf.space.neighbors import _remoteness, nearest
+from surfrbf.space.neighbors import nearest, remoteness
 from surfrbf.space.ordering import index_points
 from surfrbf.space.tree import SKIP, START, STOP, PointTree, is_leaf, moved_tree
 from surfrbf.space.vectors import Triple, along, cross, dot, minus, triple
@@ -40,7 +40,7 @@ def from_triangle(point: Triple, vertices: Floats, faces: Indices, face: int) ->
 
 
 @inline
-def _square_to_face(point: Triple, vertices: Floats, faces: Indices, face: int) -> float:
+def square_to_face(point: Triple, vertices: Floats, faces: Indices, face: int) -> float:
     gap = from_triangle(point, vertices, faces, signed(face))
     return dot(gap, gap)
 
@@ -52,13 +52,13 @@ def _search(
 ) -> None:  # fmt: skip
     for row in range(start, stop):
         point = triple(points, row)
-        least, node = _square_to_face(point, vertices, faces, guesses[row, 0]), 0
+        least, node = square_to_face(point, vertices, faces, guesses[row, 0]), 0
         while node < len(tree.links):
-            if _remoteness(tree, node, point) >= least:
+            if remoteness(tree, node, point) >= least:
                 node = tree.links[node, SKIP]
                 continue
             if is_leaf(tree, node):
                 for face in range(tree.links[node, START], tree.links[node, STOP]):
-                    least = min(least, _square_to_face(point, vertices, faces, face))
+                    least = min(least, square_to_face(point, vertices, faces, face))
             node += 1
         distances[row] = np.sqrt(least)

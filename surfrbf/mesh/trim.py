@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices, Singles
+from surfrbf.arrays import Floats, Indices, Ints, Singles
 from surfrbf.cloud.samples import Samples
 from surfrbf.compute.jit import kernel
 from surfrbf.compute.threads import spread
@@ -29,15 +29,30 @@ class Outline(NamedTuple):
     spacings: Singles
 
 
+class Cut(NamedTuple):
+    """A part of a mesh, and where it came from.
+
+    ends : (v, 2) for a vertex on the cut, the inner and the outer end of its edge; for any other, itself twice.
+    parents : (f,) the face that each is a part of.
+    """
+
+    vertices: Floats
+    faces: Indices
+    ends: Indices
+    parents: Ints
+
+
 def make_outline(samples: Samples) -> Outline:
+    return Outline(samples.dipoles.tree, outline_spacings(samples, slice(None)))
+
+
+def outline_spacings(samples: Samples, rows: slice) -> Singles:
     """Clutter gets a wider berth, so that the surface around twigs and leaves can close."""
-    return Outline(
-        samples.dipoles.tree,
-        samples.spacings * (1 + _BERTH * samples.clutter / np.sqrt(samples.strides, dtype=np.float32)),
-    )
+    berths = _BERTH * samples.clutter[rows] / np.sqrt(samples.strides[rows], dtype=np.float32)
+    return samples.spacings[rows] * (1 + berths)
 
 
-def trim(outline: Outline, vertices: Floats, faces: Indices, sides: Singles) -> tuple[Floats, Indices, Singles]:
+def trim(outline: Outline, vertices: Floats, faces: Indices, sides: Singles) -> Cut:
     """The part of a mesh that lies among the samples or spans a small gap, cut along a smooth border."""
     depths, spacings = np.empty((2, len(vertices)), np.float32)
     spread(
@@ -63,10 +78,10 @@ def trim(outline: Outline, vertices: Floats, faces: Indices, sides: Singles) -> 
     large |= np.bincount(gaps, (sides[rows] / spacings[rows]) ** 2) > _GAP_AREA
     beyond[rows[~large[gaps]]] = -1
     beyond[border] = _BORDER
-    return _cut(vertices, faces, sides, beyond)
+    return _cut(vertices, faces, beyond)
 
 
-def _cut(vertices: Floats, faces: Indices, sides: Singles, beyond: Singles) -> tuple[Floats, Indices, Singles]:
+def _cut(vertices: Floats, faces: Indices, beyond: Singles) -> Cut:
     """The part of the mesh where `beyond`, linear on each face, is negative."""
     inside = beyond < 0
     counts = corners_in(faces, inside)
@@ -80,8 +95,11 @@ def _cut(vertices: Floats, faces: Indices, sides: Singles, beyond: Singles) -> t
     shares = np.clip(beyond[tails] / (beyond[tails] - beyond[heads]), _END_MARGIN, 1 - _END_MARGIN)[:, None]
     vertices = np.vstack([vertices, vertices[tails] + shares * (vertices[heads] - vertices[tails])])
     rims = np.column_stack([a, ab, ac])[tips], np.column_stack([ab, b, c])[~tips], np.column_stack([ab, c, ac])[~tips]
+    parents = np.r_[np.flatnonzero(counts == 3), rows[tips], rows[~tips], rows[~tips]]
     faces, rows = keep_vertices(np.vstack([faces, *rims]), np.r_[inside, np.ones(len(keys), bool)])
-    return vertices.take(rows, axis=0), faces, np.r_[sides, sides[tails]][rows]
+    ends = np.repeat(rows.astype(np.int32)[:, None], 2, axis=1)
+    ends[len(rows) - len(keys) :] = np.where(inside[tails], [tails, heads], [heads, tails]).T
+    return Cut(vertices.take(rows, axis=0), faces, ends, parents)
 
 
 @kernel

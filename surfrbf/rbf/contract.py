@@ -1,15 +1,15 @@
 """Accuracy as a contract: measures every point's distance from the blended surface, and refits where it is too far."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from surfrbf.arrays import Floats, Singles
-from surfrbf.cloud.samples import Samples
+from surfrbf.arrays import Floats, Ints, Singles
 from surfrbf.rbf.field import Field, evaluate
-from surfrbf.rbf.fit import blocks_near, refit
+from surfrbf.rbf.fit import blocks_near
+from surfrbf.rbf.fitting import Fitting
 from surfrbf.rbf.greedy import MOST_COLUMNS
-from surfrbf.rbf.targets import Targets
-from surfrbf.space.octree import DEEPEST, OCTANTS, split_leaves
-from surfrbf.space.tree import moved_tree
+from surfrbf.space.octree import DEEPEST, OCTANTS
 from surfrbf.space.vectors import lengths
 
 MESH_SHARE, MESH_SLACK = 0.999, 2.0  # This share of the points must be within so many accuracies of the mesh.
@@ -60,38 +60,65 @@ def _downhill(probed: Singles) -> Floats:
     return probed[:, 1:] * (-np.sign(probed[:, 0], dtype=float) / lengths(probed[:, 1:]))[:, None]
 
 
-def enforce(field: Field, samples: Samples, targets: Targets, points: Floats, accuracy: float) -> tuple[Field, Targets]:
+class _Pull(NamedTuple):
+    """The rows that miss; those that do for the first time, with their new positions and values; the blocks that
+    hold a row that misses, and those whose own cube does.
+    """
+
+    missed: Ints
+    fresh: Ints
+    spots: Floats
+    values: Floats
+    blocks: Ints
+    homes: Ints
+
+
+def enforce(fitting: Fitting, accuracy: float) -> bool:
     """Pull the surface toward each point beyond the accuracy, ever harder, by refitting the blocks that hold it.
 
-    The point's row moves toward the surface, and asks for the sign of the far side there. Asked for zero at the point
-    itself, the fit would rather give up its slope.
+    Returns whether the field changed.
     """
+    tiles, targets = fitting.site.tiles(len(fitting.points)), fitting.targets
     for attempt in range(_ROUNDS):
-        missed = np.flatnonzero(distances(field, points, accuracy) > accuracy)
-        if not missed.size:
-            break
-        spots, values, urgency = targets.tree.points.copy(), targets.values.copy(), targets.urgency.copy()
-        fresh = missed[urgency[missed] == 1]
-        probed = evaluate(field, points[fresh])
-        spots[fresh] = points[fresh] + _PULL_TO * accuracy * _downhill(probed)
-        values[fresh] = -_PULL_PAST * accuracy * np.sign(probed[:, 0])
-        urgency[missed] = np.minimum(urgency[missed] * _URGING, _MOST_URGENT)
-        targets = targets._replace(tree=moved_tree(targets.tree, spots), values=values, urgency=urgency)
-        field = _refit_around(field, samples, targets, spots[missed], attempt)
-    return field, targets
+        jobs = (
+            (fitting.field, fitting.points[rows], targets.tree.points[rows], targets.urgency[rows], accuracy)
+            for rows in tiles
+        )
+        blocks, homes = [], []
+        for rows, pull in zip(tiles, fitting.site.map(_find_pull, jobs), strict=True):
+            if pull is not None:
+                urgency = targets.urgency[rows]
+                targets.tree.points[rows][pull.fresh], targets.values[rows][pull.fresh] = pull.spots, pull.values
+                urgency[pull.missed] = np.minimum(urgency[pull.missed] * _URGING, _MOST_URGENT)
+                blocks.append(pull.blocks)
+                homes.append(pull.homes)
+        if not blocks:
+            return attempt > 0
+        _refit(fitting, np.unique(np.concatenate(blocks)), np.concatenate(homes), attempt)
+    return True
 
 
-def _refit_around(field: Field, samples: Samples, targets: Targets, spots: Floats, attempt: int) -> Field:
-    """Blocks with no centers left are split first, and in some rounds all whose own cube holds a spot."""
-    blocks = blocks_near(field.octree, spots)
-    full = np.diff(field.spans[blocks]).ravel() > _FULL * MOST_COLUMNS
+def _find_pull(field: Field, points: Floats, spots: Floats, urgency: Singles, accuracy: float) -> _Pull | None:
+    """A point's row moves toward the surface, and asks for the sign of the far side there.
+
+    Asked for zero at the point itself, the fit would rather give up its slope.
+    """
+    missed = np.flatnonzero(distances(field, points, accuracy) > accuracy)
+    if not missed.size:
+        return None
+    spots, is_fresh = spots[missed], urgency[missed] == 1
+    fresh = missed[is_fresh]
+    probed = evaluate(field, points[fresh])
+    spots[is_fresh] = points[fresh] + _PULL_TO * accuracy * _downhill(probed)
+    values = -_PULL_PAST * accuracy * np.sign(probed[:, 0])
+    blocks, homes = blocks_near(field.octree, spots), blocks_near(field.octree, spots, 1.0)
+    return _Pull(missed, fresh, spots[is_fresh], values, blocks, homes)
+
+
+def _refit(fitting: Fitting, blocks: Ints, homes: Ints, attempt: int) -> None:
+    """Blocks with no centers left are split first, and in some rounds all of the `homes`."""
+    full = np.diff(fitting.field.spans[blocks]).ravel() > _FULL * MOST_COLUMNS
     if attempt in _SPLITTING_ROUNDS:
-        full |= np.isin(blocks, blocks_near(field.octree, spots, 1.0))
-    full &= field.octree.cells[blocks, 3] < DEEPEST
-    old, added = len(field.spans), 8 * int(np.count_nonzero(full))
-    spans, linear = np.pad(field.spans, ((0, added), (0, 0))), np.pad(field.linear, ((0, added), (0, 0)))
-    spans[blocks] = 0
-    field = Field(split_leaves(field.octree, blocks[full]), linear, spans, field.centers)
-    return refit(
-        field, np.r_[blocks[~full], old : old + added], samples, targets, max(_TIGHTENING ** (attempt + 1), _TIGHTEST)
-    )
+        full |= np.isin(blocks, homes)
+    full &= fitting.field.octree.cells[blocks, 3] < DEEPEST
+    fitting.refit(np.r_[blocks[~full], fitting.split(blocks[full])], max(_TIGHTENING ** (attempt + 1), _TIGHTEST))

@@ -1,5 +1,7 @@
 """Fits every block, and joins the fits into a field."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from surfrbf.arrays import Floats, Indices, Ints, Singles
@@ -8,8 +10,7 @@ from surfrbf.compute.jit import inline, kernel, signed, step
 from surfrbf.compute.lanes import WIDTH, aligned, bits, load
 from surfrbf.compute.threads import in_pieces, per_thread
 from surfrbf.rbf.basis import CORNERS, LINEAR, barycentric
-from surfrbf.rbf.blocks import make_blocks
-from surfrbf.rbf.field import SUPPORT, Field, block_value, packed, spans_of
+from surfrbf.rbf.field import SUPPORT, Field, block_value, spans_of
 from surfrbf.rbf.greedy import MOST_COLUMNS, Factors, evidence, grow, make_factors, stake
 from surfrbf.rbf.rows import ANCHOR_ROWS, LINES, MOST_POINTS, MOST_ROWS, VALUE, WEIGHT, Block, Layout, fill_rows
 from surfrbf.rbf.smoothing import Systems, make_systems, solve
@@ -29,38 +30,47 @@ _ATTEMPTS = 4
 _PIECE = 128  # Blocks: a few milliseconds of work.
 
 
-def fit_field(samples: Samples, targets: Targets) -> Field:
-    octree = make_blocks(samples, targets)
-    nodes = len(octree.children)
-    empty = Field(
-        octree, np.zeros((nodes, LINEAR), np.float32), np.zeros((nodes, 2), np.int64), np.empty((0, 4), np.float32)
-    )
-    return refit(empty, leaves(octree), samples, targets)
+class Fits(NamedTuple):
+    """Of some blocks, as in a Field."""
+
+    linear: Singles
+    spans: Ints
+    centers: Singles
 
 
-def refit(field: Field, blocks: Ints, samples: Samples, targets: Targets, looseness: float = 1.0) -> Field:
-    """The field with some blocks fitted anew, to `looseness` times the tolerance."""
-    linear, spans, scratch = field.linear.copy(), field.spans.copy(), per_thread(_make_scratch)
+def fit_field(octree: Octree, samples: Samples, targets: Targets) -> Field:
+    blocks, nodes = leaves(octree), len(octree.children)
+    fits = fit_cubes(octree.cubes[blocks], samples, targets, 1.0)
+    field = Field(octree, np.zeros((nodes, LINEAR), np.float32), np.zeros((nodes, 2), np.int64), fits.centers)
+    field.linear[blocks], field.spans[blocks] = fits.linear, fits.spans
+    return field
+
+
+def fit_cubes(cubes: Floats, samples: Samples, targets: Targets, looseness: float) -> Fits:
+    """Fit a block in each of the (k, 4) cubes, to `looseness` times the tolerance."""
+    octree, scratch = Octree(np.empty(0, np.int32), np.empty((0, 4), np.int32), cubes), per_thread(_make_scratch)
+    linear, spans = np.empty((len(cubes), LINEAR), np.float32), np.empty((len(cubes), 2), np.int64)
 
     def fit(start: int, stop: int) -> Singles:
         centers, *rest = scratch()
-        used = _fit_blocks(
-            blocks[start:stop], samples, targets, looseness, Field(field.octree, linear, spans, centers), *rest
-        )
+        used = _fit_blocks(start, stop, samples, targets, looseness, Field(octree, linear, spans, centers), *rest)
         return centers[:used].copy()
 
-    centers = np.concatenate([field.centers, *in_pieces(fit, len(blocks), _PIECE)])
-    spans[blocks] = len(field.centers) + spans_of(spans[blocks, 1] - spans[blocks, 0])
-    if len(field.centers):
-        centers, spans = packed(centers, spans)
-    return Field(field.octree, linear, spans, centers)
+    centers = np.concatenate(in_pieces(fit, len(cubes), _PIECE))
+    return Fits(linear, spans_of(spans[:, 1] - spans[:, 0]), centers)
 
 
 def blocks_near(octree: Octree, points: Floats, reach: float = SUPPORT) -> Ints:
     """The blocks with one of the points within `reach` half-sides of their middle."""
-    blocks, tree = leaves(octree), build_tree(points[morton_order(points)])
-    middles, halves = octree.cubes[blocks, :3].copy(), reach * octree.cubes[blocks, 3]
-    return blocks[box_sums(tree, running_sums(np.ones(len(points))), middles, halves)[:, 0] > 0]
+    tree, running = build_tree(points[morton_order(points)]), running_sums(np.ones(len(points)))
+    found, nodes = [], np.zeros(1, np.int64)
+    while len(nodes):
+        cubes = octree.cubes[nodes]
+        nodes = nodes[box_sums(tree, running, cubes[:, :3].copy(), reach * cubes[:, 3])[:, 0] > 0]
+        firsts = octree.children[nodes]
+        found.append(nodes[firsts < 0])
+        nodes = (firsts[firsts >= 0, None] + np.arange(8)).ravel()
+    return np.concatenate(found)
 
 
 def _make_scratch() -> tuple:
@@ -88,11 +98,11 @@ def _record(factors: Factors, columns: int, field: Field, node: int, used: int) 
 
 @kernel
 def _fit_blocks(
-    blocks: Ints, samples: Samples, targets: Targets, looseness: float, field: Field,
+    start: int, stop: int, samples: Samples, targets: Targets, looseness: float, field: Field,
     found: Indices, rows: Singles, factors: Factors, systems: Systems,
 ) -> int:  # fmt: skip
     used = signed(0)
-    for node in blocks:
+    for node in range(start, stop):
         block = Block(triple(field.octree.cubes, node), field.octree.cubes[node, 3], looseness, 1.0)
         for _ in range(_ATTEMPTS):
             layout, flattened = _fit_block(block, samples, targets, found, rows, factors, systems, field, node, used)

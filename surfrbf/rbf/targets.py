@@ -16,7 +16,7 @@ _TIGHTEST, _LOOSEST, _OF_ROUGHNESS = 0.003, 0.015, 0.7
 _NEGLIGIBLE = 0.7  # Noise under this share of the tolerance is curvature that its estimate did not cancel.
 _REACHABLE = 2.5  # Standard deviations: a tighter accuracy could only be met by following the noise.
 _LOOSEST_ASKED = 0.2  # In spacings: with more, neighboring blocks disagree enough to show.
-_FEW_POINTS = 60_000  # Tangents triple the cost of the fit; up to here that is less than the start-up.
+FEW_POINTS = 60_000  # Tangents triple the cost of the fit; up to here that is less than the start-up.
 _SLAB_STRIDE = 16  # Where the samples are this far thinned, the points form a slab.
 _SLAB_DEPTH = 8.0  # Standard deviations: a point farther from its sample's plane is so for its shape.
 
@@ -55,8 +55,10 @@ def make_targets(tree: PointTree, samples: Samples, closed: bool, accuracy: floa
         tolerances = np.minimum(_LOOSEST_ASKED * fine, np.float32(accuracy))
     noise = noise * np.float32(np.sqrt(smoothing)) * (noise > _NEGLIGIBLE * np.minimum(tolerances, _LOOSEST * fine))
     may_soften = smoothing > 0 and not (accuracy and accuracy > _REACHABLE * np.median(noise))
-    with_tangents = len(tree.points) <= _FEW_POINTS and samples.given and may_soften
+    with_tangents = len(tree.points) <= FEW_POINTS and samples.given and may_soften
     tree, values = _flatten_slabs(tree, samples, noise)
+    if accuracy:  # Rows may be moved to meet it.
+        tree = tree._replace(points=tree.points.copy())
     choices = float(smoothing), closed, np.empty((0, 5)), with_tangents, may_soften
     return Targets(tree, values, np.ones_like(values), noise, tolerances, *choices)
 

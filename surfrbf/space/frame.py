@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Ints
+from surfrbf.arrays import Flags, Floats, Ints
+from surfrbf.options import Length, in_units
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class Frame:
         moved += self.corner
         return moved
 
+    def unit_length(self, length: Length | None, diagonal: float) -> float | None:
+        """A length that the user gave, for a scan with this diagonal, in the unit cube."""
+        own = in_units(length, diagonal, "a length")
+        return own and own / self.side
+
 
 def finite_rows(points: Floats) -> tuple[Ints, Floats]:
     """The rows without NaN or infinity: their numbers, and their points."""
@@ -42,3 +48,9 @@ def finite_rows(points: Floats) -> tuple[Ints, Floats]:
 def bounds(points: Floats) -> tuple[Floats, Floats]:
     """The lowest and the highest corner. Column by column is ten times as fast as along an axis."""
     return np.array([column.min() for column in points.T]), np.array([column.max() for column in points.T])
+
+
+def inside(points: Floats, low: Floats, high: Floats) -> Flags:
+    """Which points are in a box."""
+    x, y, z = ((column >= a) & (column <= b) for column, a, b in zip(points.T, low, high, strict=True))
+    return x & y & z

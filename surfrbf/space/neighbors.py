@@ -42,7 +42,7 @@ def _box_distances(tree: PointTree, node: int, packet: Packet, origin: Triple) -
 
 
 @inline
-def _remoteness(tree: PointTree, node: int, spot: Triple) -> float:
+def remoteness(tree: PointTree, node: int, spot: Triple) -> float:
     squares = 0.0
     for axis in range(3):
         squares += max(max(tree.boxes[node, axis] - spot[axis], spot[axis] - tree.boxes[node, 3 + axis]), 0.0) ** 2
@@ -91,7 +91,7 @@ def _descend(
                     worst = _insert(squares, labels, square, _label(point))
         else:
             second = signed(tree.links[node + 1, SKIP])
-            swap = _remoteness(tree, second, origin) < _remoteness(tree, node + 1, origin)
+            swap = remoteness(tree, second, origin) < remoteness(tree, node + 1, origin)
             stack[depth + swap], stack[depth + 1 - swap] = second, node + 1
             depth += 2
 

@@ -13,12 +13,15 @@ DEEPEST = 19  # A cell's three coordinates then fit one key, with a bit to spare
 SMALLEST_ROOT = 1.5  # Leaves room around the data for the surface that bridges a missing side.
 # Keeps cell walls off the cube's planes of symmetry, where a flat scan would lie exactly between two layers of cells.
 _OFF_CENTER = np.array([0.0131, 0.0173, 0.0197])
-_SHIFTS = np.array([0, 20, 40])
+_SHIFTS, _MASK = np.array([0, 20, 40]), (1 << 20) - 1
+ROOT = np.zeros(4, np.int64)
 OCTANTS = np.array([(x, y, z) for z, y, x in itertools.product((0, 1), repeat=3)])
+_DOUBLING, _STEPS = np.array([2, 2, 2, 1], np.int32), np.column_stack([OCTANTS, [1] * 8]).astype(np.int32)
+Criterion = Callable[[Floats, Floats], Flags]
 
 
 class Octree(NamedTuple):
-    """Node 0 is the root.
+    """Node 0 is the root, which may be one cell of a larger octree.
 
     children : (nodes,) the first of eight consecutive children, in the order of OCTANTS; -1 for a leaf.
     cells : (nodes, 4) the integer position among the cells of the node's level, and that level.
@@ -35,51 +38,58 @@ def root_side(typical_leaf: float) -> float:
     return float(typical_leaf * 2 ** np.ceil(np.log2(SMALLEST_ROOT / typical_leaf)))
 
 
-def subdivide(side: float, should_split: Callable[[Floats, Floats], Flags], balanced: bool = False) -> Octree:
+def subdivide(side: float, should_split: Criterion, balanced: bool = False, root: Ints = ROOT) -> Octree:
     """Split cubes while `should_split(middles, halves)`. If `balanced`, touching leaves differ by a level at most."""
-    split: list[Ints] = []
-    cells = np.zeros((1, 3), np.int64)
-    while len(cells) and len(split) < DEEPEST:
-        level = len(split)
-        split.append(cells[should_split(_middles(cells, level, side), np.full(len(cells), side / 2 ** (level + 1)))])
-        cells = _children(split[-1])
-    if balanced:
-        for level in range(len(split) - 1, 0, -1):
-            parents = ((split[level][:, None] + 2 * OCTANTS - 1).reshape(-1, 3).clip(0, 2**level - 1)) >> 1
-            split[level - 1] = np.vstack([split[level - 1], parents])
-            split[level - 1] = split[level - 1][np.unique(_keys(split[level - 1]), return_index=True)[1]]
-    flags, cells = [], np.zeros((1, 3), np.int64)
-    for chosen in split:
+    splits = find_splits(side, should_split, root)
+    return from_splits(side, balance(splits) if balanced else splits, root)
+
+
+def find_splits(side: float, should_split: Criterion, root: Ints = ROOT) -> Ints:
+    """(s, 4) the cells to split, from the cell `root` down."""
+    splits, cells = [np.empty((0, 4), np.int64)], root[None].astype(np.int64)
+    while len(cells) and cells[0, 3] < DEEPEST:
+        cubes = cubes_of(cells, side)
+        splits.append(cells[should_split(cubes[:, :3].copy(), cubes[:, 3].copy())])
+        cells = _children(splits[-1])
+    return np.vstack(splits)
+
+
+def balance(splits: Ints) -> Ints:
+    """With the further splits after which touching leaves differ by a level at most."""
+    levels = [splits[splits[:, 3] == level] for level in range(splits[:, 3].max(initial=0) + 1)]
+    for level in range(len(levels) - 1, 0, -1):
+        cells = levels[level][:, :3]
+        parents = (_keys((cells + way).clip(0, 2**level - 1) >> 1) for way in 2 * OCTANTS - 1)
+        keys = np.sort(np.concatenate([_keys(levels[level - 1]), *parents]))
+        keys = keys[np.diff(keys, prepend=-1) > 0]
+        levels[level - 1] = np.column_stack([keys[:, None] >> _SHIFTS & _MASK, np.full(len(keys), level - 1)])
+    return np.vstack(levels)
+
+
+def from_splits(side: float, splits: Ints, root: Ints = ROOT) -> Octree:
+    flags, cells = [], root[None].astype(np.int64)
+    while len(cells):
+        chosen = splits[splits[:, 3] == cells[0, 3]]
         flags.append(np.isin(_keys(cells), _keys(chosen), assume_unique=True, kind="sort"))
         cells = _children(cells[flags[-1]])
-    return assemble(side, np.concatenate([*flags, np.zeros(len(cells), bool)]))
+    return assemble(side, np.concatenate(flags), root)
 
 
-def assemble(side: float, is_split: Flags) -> Octree:
+def assemble(side: float, is_split: Flags, root: Ints = ROOT) -> Octree:
     """The octree whose nodes, level by level, are split as flagged."""
-    levels, cubes, cells, done = [], [], np.zeros((1, 3), np.int64), 0
-    for level in range(DEEPEST + 1):
-        levels.append(np.column_stack([cells, np.full(len(cells), level)]))
-        cubes.append(np.column_stack([_middles(cells, level, side), np.full(len(cells), side / 2 ** (level + 1))]))
-        cells, done = _children(cells[is_split[done : done + len(cells)]]), done + len(cells)
-    children = np.where(is_split, 8 * np.cumsum(is_split) - 7, -1)
-    return Octree(children.astype(np.int32), np.vstack(levels).astype(np.int32), np.vstack(cubes))
+    levels, done = [root[None].astype(np.int32)], 0
+    while len(cells := levels[-1]):
+        levels.append(_children(cells[is_split[done : done + len(cells)]]))
+        done += len(cells)
+    cells, children = np.vstack(levels), np.where(is_split, 8 * np.cumsum(is_split) - 7, -1)
+    return Octree(children.astype(np.int32), cells, cubes_of(cells, side))
 
 
-def split_leaves(octree: Octree, nodes: Ints) -> Octree:
-    """The octree with these leaves split. Their children follow all other nodes."""
-    children = np.r_[octree.children, np.full(8 * len(nodes), -1, np.int32)]
-    children[nodes] = len(octree.children) + 8 * np.arange(len(nodes))
-    cells = np.column_stack(
-        [_children(octree.cells[nodes, :3].astype(np.int64)), np.repeat(octree.cells[nodes, 3] + 1, 8)]
-    )
+def children_of(octree: Octree, nodes: Ints) -> Octree:
+    """The rows of the eight leaves into which each of these nodes would split."""
     halves = np.repeat(octree.cubes[nodes, 3:] / 2, 8, axis=0)
     middles = np.repeat(octree.cubes[nodes, :3], 8, axis=0) + halves * np.tile(2 * OCTANTS - 1, (len(nodes), 1))
-    return Octree(
-        children,
-        np.vstack([octree.cells, cells], dtype=np.int32),
-        np.vstack([octree.cubes, np.hstack([middles, halves])]),
-    )
+    return Octree(np.full(8 * len(nodes), -1, np.int32), _children(octree.cells[nodes]), np.hstack([middles, halves]))
 
 
 def leaves(octree: Octree) -> Ints:
@@ -89,13 +99,19 @@ def leaves(octree: Octree) -> Ints:
     return nodes[np.argsort(morton_codes((cells[:, :3] + 0.5) / 2.0 ** cells[:, 3:]))]
 
 
-def _middles(cells: Ints, level: int, side: float) -> Floats:
-    return 0.5 + _OFF_CENTER + side * ((cells + 0.5) / 2**level - 0.5)
+def cubes_of(cells: Ints | Indices, side: float) -> Floats:
+    """(n, 4) the middles and half-sides of cells, under a root of this side."""
+    cubes = np.empty((len(cells), 4))
+    shares = np.ldexp(1.0, -cells[:, 3])
+    for axis in range(3):
+        cubes[:, axis] = 0.5 + _OFF_CENTER[axis] + side * ((cells[:, axis] + 0.5) * shares - 0.5)
+    cubes[:, 3] = side / 2 * shares
+    return cubes
 
 
-def _children(cells: Ints) -> Ints:
-    return (2 * cells[:, None] + OCTANTS).reshape(-1, 3)
+def _children(cells: np.ndarray) -> np.ndarray:
+    return ((cells * _DOUBLING)[:, None] + _STEPS).reshape(-1, 4)
 
 
 def _keys(cells: Ints) -> Ints:
-    return cells @ (1 << _SHIFTS)
+    return cells[:, :3] @ (1 << _SHIFTS)

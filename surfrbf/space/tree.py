@@ -56,8 +56,14 @@ def build_tree(points: Floats, in_morton_order: bool = True) -> PointTree:
 def moved_tree(tree: PointTree, points: Floats) -> PointTree:
     """The same grouping of points that have moved a little."""
     tree = PointTree(points, tree.links, np.empty((len(tree.links), 6)))
-    _bound(tree)
+    bound_nodes(0, len(tree.links), tree)
     return tree
+
+
+def points_in(tree: PointTree, middle: Floats, half: float, room: int) -> Indices:
+    """The rows of the points in a cube; if there are more than `room`, an even selection of them."""
+    found = np.empty(room + 1, np.int32)
+    return found[: _list_points(tree, middle.reshape(1, 3).copy(), float(half), found)].copy()
 
 
 def box_sums(tree: PointTree, running: Floats, middles: Floats, halves: Floats) -> Floats:
@@ -120,6 +126,11 @@ def gather(tree: PointTree, middle: Triple, half: float, found: Indices, room: i
             seen += hit
         node, inside = next_run(tree, signed(tree.links[node, SKIP]), middle, half)
     return count
+
+
+@kernel
+def _list_points(tree: PointTree, middles: Floats, half: float, found: Indices) -> int:
+    return gather(tree, triple(middles, 0), half, found, len(found) - 1)
 
 
 @kernel
@@ -198,9 +209,10 @@ def _split(codes: Ints, links: Indices, pending: Indices) -> int:
 
 
 @kernel
-def _bound(tree: PointTree) -> None:
+def bound_nodes(start: int, stop: int, tree: PointTree) -> None:
+    """Fill in the boxes of some nodes, given those of all later ones."""
     points, links, boxes = tree
-    for node in range(len(links) - 1, -1, -1):
+    for node in range(stop - 1, start - 1, -1):
         for axis in range(3):
             low, high = np.inf, -np.inf
             if is_leaf(tree, node):

@@ -16,9 +16,8 @@ from surfrbf.space.packets import Packet, dot, offsets, pack
 from surfrbf.space.tree import SKIP, START, STOP, PointTree, is_leaf
 from surfrbf.space.vectors import Triple, triple
 
-_FAR = (
-    1.7  # A cluster counts as one point from this many of its radii away; the winding number is then within about 0.1.
-)
+# A cluster counts as one point from this many of its radii away; the winding number is then within about 0.1.
+_FAR = 1.7
 _AREA, _CLUTTER, _MIDDLE, _REACH = 3, 4, 5, 8
 Sums = tuple[Lanes, Lanes, Lanes, Lanes]
 
@@ -34,15 +33,16 @@ class Dipoles(NamedTuple):
     of_nodes: Floats
 
 
-def make_dipoles(tree: PointTree, normals: Singles, areas: Singles) -> Dipoles:
+def make_dipoles(tree: PointTree, normals: Singles, areas: Singles, clutter: Singles | None = None) -> Dipoles:
     dipoles = Dipoles(tree, np.empty((len(normals), 5), np.float32), np.empty((len(tree.links), 9)))
-    return refill_dipoles(dipoles, normals, areas, np.zeros_like(areas))
+    return refill_dipoles(dipoles, normals, areas, np.zeros_like(areas) if clutter is None else clutter)
 
 
 def refill_dipoles(dipoles: Dipoles, normals: Singles, areas: Singles, clutter: Singles) -> Dipoles:
     """In place. `clutter` (n,) from 0 to 1 marks points with no sides, such as foliage: all around them is outside."""
     dipoles.of_nodes.fill(0)
-    _merge(dipoles, normals, areas, clutter)
+    _fill_points(dipoles.of_points, normals, areas, clutter)
+    merge_nodes(0, len(dipoles.of_nodes), dipoles)
     return dipoles
 
 
@@ -111,14 +111,19 @@ def _absorb(merged: Floats, node: int, rows: Floats | Singles, at: int, position
 
 
 @kernel
-def _merge(dipoles: Dipoles, normals: Singles, areas: Singles, clutter: Singles) -> None:
-    tree, of_points, of_nodes = dipoles
-    middles = of_nodes[:, _MIDDLE:]
+def _fill_points(of_points: Singles, normals: Singles, areas: Singles, clutter: Singles) -> None:
     for point in range(len(areas)):
         for axis in range(3):
             of_points[point, axis] = normals[point, axis] * areas[point] * (1 - clutter[point])
         of_points[point, _AREA], of_points[point, _CLUTTER] = areas[point], areas[point] * clutter[point]
-    for node in range(len(tree.links) - 1, -1, -1):
+
+
+@kernel
+def merge_nodes(start: int, stop: int, dipoles: Dipoles) -> None:
+    """Fill in the rows of some nodes, which are zero, given those of all later ones."""
+    tree, of_points, of_nodes = dipoles
+    middles = of_nodes[:, _MIDDLE:]
+    for node in range(stop - 1, start - 1, -1):
         if is_leaf(tree, node):
             for point in range(tree.links[node, START], tree.links[node, STOP]):
                 _absorb(of_nodes, node, of_points, point, triple(tree.points, point))

@@ -17,7 +17,7 @@ from surfrbf.io.pictures import write_picture
 def test_the_nearer_triangle_hides_the_farther():
     corners = np.array([[-0.5, -0.5], [10, -0.5], [-0.5, 10]])
     vertices = np.vstack([np.column_stack([corners, heights]) for heights in (corners[:, 0], np.full(3, 3.5))])
-    raster = rasterize(vertices, np.array([[0, 1, 2], [3, 5, 4]], np.int32), 8, 12)
+    raster = rasterize(vertices, np.array([[0, 1, 2], [3, 5, 4]], np.int32), np.eye(4, 3, -1), 8, 12)
     rows, columns = np.indices((12, 8))
     np.testing.assert_array_equal(raster.faces, np.where(rows + columns > 9.5, -1, columns < 3.5))
     np.testing.assert_allclose(raster.shares[2, 5] @ vertices[:3], [5, 2, 5])

@@ -1,0 +1,60 @@
+"""Files mapped into memory, and a way to keep their pages from piling up in this process."""
+
+import mmap
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO, Self
+from weakref import WeakSet
+
+_POLL = 0.004  # Seconds: a scan of cached pages maps a few tens of megabytes in that time.
+
+
+class FileMap(mmap.mmap):
+    """All of a file, shared with every other process that maps it."""
+
+    path: str
+
+    def __new__(cls, stream: BinaryIO, access: int) -> Self:
+        made = super().__new__(cls, stream.fileno(), 0, access=access)
+        made.path = stream.name
+        with _lock:
+            _live.add(made)
+        return made
+
+
+_live: WeakSet[FileMap] = WeakSet()
+_lock = threading.Lock()
+
+
+def live_maps() -> list[FileMap]:
+    with _lock:
+        return list(_live)
+
+
+@contextmanager
+def shedding_pages(above: int) -> Iterator[None]:
+    """While the process holds more than so many bytes, hand the maps' pages back to the system's cache.
+
+    Nothing is lost: the next touch maps a page again. So any code can stream through a file of any size.
+    """
+    import psutil
+
+    process, done = psutil.Process(), threading.Event()
+
+    def watch() -> None:
+        while not done.wait(_POLL):
+            if process.memory_info().rss > above:
+                _shed()
+
+    if hasattr(mmap, "MADV_DONTNEED"):
+        threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+
+
+def _shed() -> None:
+    for each in live_maps():
+        each.madvise(mmap.MADV_DONTNEED)

@@ -1,0 +1,116 @@
+"""Patches on the shelf: storing them, finding the parts that they form together, and measuring from them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from surfrbf.arrays import Flags, Floats, Ints
+from surfrbf.geometry import Mesh
+from surfrbf.mesh.measures import distances_to_mesh
+from surfrbf.mesh.parts import are_supported, keep_vertices, label_parts
+from surfrbf.mesh.triangles import exact_distances
+from surfrbf.space.frame import bounds, inside
+from surfrbf.space.neighbors import nearest
+from surfrbf.space.ordering import index_points
+from surfrbf.tiles.shelf import discard
+from surfrbf.tiles.site import TiledSite
+from surfrbf.tiles.window import Patch
+
+_REACH = 0.05  # Of a patch's size: a point farther from its box is nearer to another patch, or to none.
+
+
+class Pile:
+    """Keeps patches' large arrays on the shelf. A later patch takes the place of one with the same key."""
+
+    def __init__(self, site: TiledSite) -> None:
+        self._table, self._stored = site.table(), dict[int, tuple[Patch, dict[str, slice]] | None]()
+
+    def put(self, key: int, patch: Patch | None) -> None:
+        self._stored[key] = patch and (
+            patch._replace(mesh=_NOTHING, parts=_NOTHING.faces[:, 0]),
+            self._table.add(**vars(patch.mesh), parts=patch.parts),
+        )
+
+    def patches(self) -> list[Patch]:
+        arrays, patches = self._table.mapped(), []
+        for patch, ranges in filter(None, self._stored.values()):
+            views = {name: arrays[name][rows] for name, rows in ranges.items()}
+            patches.append(patch._replace(parts=views.pop("parts"), mesh=Mesh(**views)))
+        return patches
+
+    def discard(self) -> None:
+        discard(*self._table.mapped().values())
+
+
+_NOTHING = Mesh(np.empty((0, 3)), np.empty((0, 3), np.int32))
+
+
+class Kept(NamedTuple):
+    """A patch, and which of its parts (parts,) belong to the mesh. An `even` one has not been simplified."""
+
+    patch: Patch
+    parts: Flags
+    even: bool = True
+
+    def pruned(self) -> tuple[Mesh, Ints]:
+        """The mesh of those parts, and its rows of the seam vertices in them."""
+        mesh, seams = self.patch.mesh, self.patch.seams
+        kept = self.parts[self.patch.parts]
+        if kept.all():
+            return mesh, seams
+        faces, rows = keep_vertices(mesh.faces.copy(), kept)
+        normals = None if mesh.normals is None else mesh.normals.take(rows, axis=0)
+        return Mesh(mesh.vertices.take(rows, axis=0), faces, normals), np.searchsorted(rows, seams[kept[seams]])
+
+    @property
+    def seams(self) -> Flags:
+        return self.parts[self.patch.parts[self.patch.seams]]
+
+
+def whole_patch(mesh: Mesh, seams: Ints, names: np.ndarray) -> Patch:
+    """A patch whose parts need no telling apart."""
+    parts, sizes = np.zeros(len(mesh.vertices), np.int32), np.array([len(mesh.vertices) - len(seams)])
+    return Patch(mesh, parts, seams, names, sizes, sizes, np.array(bounds(mesh.vertices)))
+
+
+def keep_supported(patches: Sequence[Patch], stride: int) -> list[Kept]:
+    """Parts are joined at the seams, and judged whole. Patches that keep nothing are left out."""
+    firsts = np.cumsum([0, *(len(patch.sizes) for patch in patches)])
+    parts = np.concatenate([first + patch.parts[patch.seams] for first, patch in zip(firsts, patches, strict=False)])
+    _, leaders, named = np.unique(np.concatenate([patch.names for patch in patches]), True, True)
+    labels = label_parts(np.column_stack([parts, *[parts[leaders][named]] * 2]).astype(np.int32), firsts[-1])
+    supported = are_supported(np.bincount(labels, np.concatenate([patch.support for patch in patches])), stride)
+    each = map(Kept, patches, np.split(supported[labels], firsts[1:-1]))
+    return [kept for kept in each if kept.patch.sizes[kept.parts].any() or kept.seams.any()]
+
+
+def distances_to_patches(site: TiledSite, patches: Sequence[Kept], points: Floats) -> Floats:
+    """(n,) on the shelf. Each patch measures the points near its box, and the least distance stands."""
+    tiles = site.tiles(len(points))
+    distances = site.joined(np.full(rows.stop - rows.start, np.inf) for rows in tiles)
+    boxes = np.array(
+        [kept.patch.box + _REACH * np.ptp(kept.patch.box, axis=0).max() * np.c_[[-1, 1]] for kept in patches]
+    )
+    pairs = []
+    for rows in tiles:
+        low, high = bounds(points[rows])
+        pairs += [(rows, int(at)) for at in np.flatnonzero(((boxes[:, 0] <= high) & (boxes[:, 1] >= low)).all(axis=1))]
+    jobs = ((patches[at], boxes[at], points[rows]) for rows, at in pairs)
+    for (rows, _), (near, found) in zip(pairs, site.map(_measure, jobs), strict=True):
+        distances[rows][near] = np.minimum(distances[rows][near], found)
+    step = 1 + sum(len(kept.patch.parts) for kept in patches) // site.tile
+    some = [kept.patch.mesh.vertices[::step][kept.parts[kept.patch.parts[::step]]] for kept in patches]
+    tree, _ = index_points(np.vstack(some))
+    for rows in tiles:
+        remote = np.flatnonzero(np.isinf(distances[rows]))
+        distances[rows][remote] = nearest(tree, points[rows][remote], 1)[1]
+    return distances
+
+
+def _measure(kept: Kept, box: Floats, points: Floats) -> tuple[Ints, Floats]:
+    near = np.flatnonzero(inside(points, *box))
+    if not near.size:
+        return near, np.empty(0)
+    mesh, _ = kept.pruned()
+    return near, (distances_to_mesh if kept.even else exact_distances)(mesh.vertices, mesh.faces, points[near])
