@@ -21,8 +21,7 @@ def _choice(*words: str) -> click.Choice:
 @click.option(
     "--kernel",
     type=_choice("gaussian", "multiquadric", "inverse-multiquadric", "linear"),
-    default="gaussian",
-    help="linear is ridge regression.  [default: gaussian]",
+    help="linear is ridge regression.  [default: gaussian; with --solver exact, multiquadric]",
 )
 @click.option("--normalize", is_flag=True, help="Renormalize the bases, so that they sum to 1 everywhere.")
 @click.option(

@@ -6,11 +6,11 @@ from functools import cache
 import numpy as np
 
 from surfrbf.arrays import Floats
-from surfrbf.compute.threads import using_threads
 from surfrbf.stats.checks import check_number
 from surfrbf.stats.estimator import Classifier, Estimator, Regressor
 from surfrbf.stats.local.kernel_sums import kernel_sums
 from surfrbf.stats.local.sites import LeaveOneOut, LeftOut, Sites
+from surfrbf.stats.metric.cores import own_threads
 from surfrbf.stats.metric.scaling import WIDTH_RANGE, scaling_choice
 from surfrbf.stats.metric.search import best_width
 from surfrbf.stats.schema import Dataset
@@ -43,7 +43,7 @@ class KernelAverage(Estimator):
         def score(bandwidth: float) -> Validation:
             return trial.score(np.vstack([_left_out(part, trial.sites.sums, bandwidth) for part in trial.parts]))
 
-        with using_threads():
+        with own_threads():
             trial = LeaveOneOut(data, self.scaling)
             bandwidth = self.bandwidth or best_width(lambda width: score(width).squared_error, trial.width, 2, _GAIN)
             return Smoother(trial.sites, float(bandwidth), score(bandwidth))
@@ -56,7 +56,8 @@ class KernelAverage(Estimator):
 
     def _predict(self, values: Floats) -> Floats:
         sites = self.state_.sites
-        _, totals = kernel_sums(self._place(values), self._place(sites.values), sites.sums)
+        with own_threads():
+            _, totals = kernel_sums(self._place(values), self._place(sites.values), sites.sums)
         return totals[:, 1:] / totals[:, :1] if self.schema_.classes else totals[:, 1] / totals[:, 0]
 
     def _summary(self) -> Summary:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from surfrbf.arrays import Floats
-from surfrbf.compute.threads import using_threads
 from surfrbf.stats.checks import check_choice, check_number
 from surfrbf.stats.estimator import Classifier, Estimator, Regressor
 from surfrbf.stats.local.neighbors import neighbor_averages
 from surfrbf.stats.local.sites import LeaveOneOut, Sites
+from surfrbf.stats.metric.cores import own_threads
 from surfrbf.stats.metric.scaling import scaling_choice
 from surfrbf.stats.schema import Dataset
 from surfrbf.stats.summary import Summary
@@ -38,7 +38,7 @@ class _Neighbors(Estimator):
         check_number("k", self.k, 1, len(data.response), whole=True)
         check_choice("weights", self.weights, ("uniform", "distance"))
         counts = [int(self.k)] if self.k else [count for count in _COUNTS if 2 * count <= len(data.response)]
-        with using_threads():
+        with own_threads():
             trial = LeaveOneOut(data, self.scaling)
             by_distance, sums = self.weights == "distance", trial.sites.sums
             parts = [
@@ -52,7 +52,8 @@ class _Neighbors(Estimator):
     def _predict(self, values: Floats) -> Floats:
         sites = self.state_.sites
         queries, points = (sites.scaling.place(self.schema_, each) for each in (values, sites.values))
-        (means,) = neighbor_averages(queries, points, sites.sums, [self.state_.k], self.weights == "distance")
+        with own_threads():
+            (means,) = neighbor_averages(queries, points, sites.sums, [self.state_.k], self.weights == "distance")
         return means if self.schema_.classes else means[:, 0]
 
     def _summary(self) -> Summary:

@@ -13,7 +13,8 @@ _ROOM_FOR_TIES = 8  # Sites fetched beyond the k-th.
 _TIED = 1e-9  # Relative difference of two distances.
 _CELLS = 1 << 22  # Of the largest array that a thread holds.
 _MOST_TREE_DIMENSIONS = 10  # Past this, a tree visits most points, and matrix products are faster.
-_PROBES = 16  # Times the wanted count: a sample this large bounds the distance of the last neighbor.
+_PROBES = 8  # Balances the sample that bounds the last neighbor's distance against the points within that bound.
+_TILE, _MOST_QUERIES = 512, 256  # Their products stay in cache.
 
 
 def neighbor_averages(
@@ -39,7 +40,7 @@ def neighbor_averages(
             means.append(totals[:, 1:] / totals[:, :1])
         return np.array(means)
 
-    piece = min(max(_CELLS // max(cells, wanted * sums.shape[1]), 1), 512)
+    piece = min(max(_CELLS // max(cells, wanted * sums.shape[1]), 1), _MOST_QUERIES)
     return np.concatenate(in_pieces(average, len(queries), piece), axis=1)
 
 
@@ -49,16 +50,25 @@ def _searcher(points: Floats, wanted: int) -> tuple[Callable[[Floats], tuple[Flo
     if np.sqrt(variances).sum() ** 2 <= _MOST_TREE_DIMENSIONS * variances.sum():
         tree = KDTree(points, leafsize=32)
         return lambda queries: tree.query(queries, np.arange(1, wanted + 1)), wanted
-    right = np.vstack([-2 * points.T, np.square(points).sum(axis=1)])
-    step = max(int(np.sqrt(len(points) / (_PROBES * wanted))), 1)
+    right = np.column_stack([-2 * points, np.square(points).sum(axis=1)])
+    probes = right[:: max(int(np.sqrt(len(points) / (_PROBES * wanted))), 1)].copy()
 
     def search(queries: Floats) -> tuple[Floats, Ints]:
-        ranks = np.column_stack([queries, np.ones(len(queries))]) @ right
-        bounds = np.partition(ranks[:, ::step], wanted - 1, axis=1)[:, wanted - 1]
-        found = np.empty((len(queries), wanted), np.int64)
-        for row, (own, bound) in enumerate(zip(ranks, bounds, strict=True)):
-            close = np.flatnonzero(own <= bound)
-            found[row] = close[np.argsort(own[close])[:wanted]]
+        found = _nearest_by_products(np.column_stack([queries, np.ones(len(queries))]), right, probes, wanted)
         return np.sort(np.linalg.norm(points[found] - queries[:, None], axis=2), axis=1), found
 
-    return search, max(len(points), wanted * points.shape[1])
+    return search, max(len(probes), wanted * points.shape[1])
+
+
+def _nearest_by_products(left: Floats, right: Floats, probes: Floats, wanted: int) -> Ints:
+    """For each row of `left`, the rows of `right` with the least products, in order. `probes` are some of them."""
+    bounds = np.partition(left @ probes.T, wanted - 1, axis=1)[:, wanted - 1, None]
+    bounds += _TIED * (np.abs(bounds) + np.square(left).sum(axis=1, keepdims=True))
+    hits = []
+    for first in range(0, len(right), _TILE):
+        products = left @ right[first : first + _TILE].T
+        rows, columns = np.divmod(np.flatnonzero(products <= bounds), products.shape[1])
+        hits.append((rows.astype(np.int16), first + columns, products[rows, columns]))
+    rows, columns, products = map(np.concatenate, zip(*hits, strict=True))
+    groups = np.split(np.argsort(rows, kind="stable"), np.cumsum(np.bincount(rows))[:-1])
+    return columns[np.array([group[np.argsort(products[group])[:wanted]] for group in groups])]

@@ -45,7 +45,7 @@ class LeaveOneOut:
         metric = learn_metric(data, original, scaling, criterion, _SAMPLE_ROWS)
         firsts, site = np.unique(first_alike(data.values), return_inverse=True)
         own = np.column_stack([np.ones(len(site)), targets_of(data)])
-        sums = np.column_stack([np.bincount(site, column) for column in own.T])
+        sums = np.stack([np.bincount(site, column) for column in own.T], axis=1, dtype=np.float64)
         self.sites, self.width = Sites(data.values[firsts], sums, metric.scaling), metric.width
         held = [np.random.default_rng(0).permutation(fold.held)[:_MOST_HELD_OUT] for fold in metric.folds]
         copies = np.bincount(original)[original, None]

@@ -40,7 +40,7 @@ class Scaling:
 
     def describe(self, schema: Schema, name: str | None, width: float = 1.0) -> tuple[list[dict], list[str]]:
         """Facts and lines on each predictor. Under `name` stands `width` in the predictor's own units."""
-        facts = [
+        facts: list[dict] = [
             {"name": feature.name, "relevance": float(relevance), "long_tailed": bool(bend)}
             | ({name: None if feature.levels else float(width * unit / relevance)} if name else {})
             for feature, relevance, bend, unit in zip(

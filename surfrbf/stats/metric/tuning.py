@@ -66,9 +66,12 @@ def learn_metric(data: Dataset, original: Ints, kind: str, criterion: Criterion 
     winner = int(np.reshape([loss for loss, _ in results], (len(rivals), -1)).sum(axis=1).argmin())
     logs = np.reshape([logs for _, logs in results], (len(rivals), len(splits), -1))[winner]
     logs = np.broadcast_to(logs, (len(splits), len(plain.relevance)))
-    top = logs.mean(axis=0).max()
-    scaling, *others = (replace(rivals[winner], relevance=np.exp(each - top)) for each in (logs.mean(axis=0), *logs))
-    return Metric(scaling, float(np.exp(-top)), [Fold(own, *split) for own, split in zip(others, splits, strict=True)])
+    scales, mean = np.exp(logs), np.exp(logs.mean(axis=0))
+    scales *= np.linalg.norm(mean) / np.linalg.norm(scales, axis=1, keepdims=True)  # One width then suits all folds.
+    scaling, *others = (replace(rivals[winner], relevance=each / mean.max()) for each in (mean, *scales))
+    return Metric(
+        scaling, float(1 / mean.max()), [Fold(own, *split) for own, split in zip(others, splits, strict=True)]
+    )
 
 
 def balanced_rows(data: Dataset, rows: Ints, most: int, seed: int = 0) -> Ints:

@@ -30,7 +30,8 @@ def greedy_centers(layer: Layer, points: Floats, targets: Floats, most: int, sto
     rows, plain, points_in_widths = len(points), replace(layer, normalize=False), points / layer.width
     basis, residuals = np.empty((most + 1, rows)), targets - targets.mean(axis=0)
     basis[0] = rows**-0.5
-    untried, chosen, scores, failures = np.ones(rows, bool), [], [], 0
+    chosen: list[int] = []
+    untried, scores, failures = np.ones(rows, bool), [], 0
     while len(chosen) < most and untried.any() and failures < _PATIENCE:
         row = int(np.where(untried, np.square(residuals).sum(axis=1), -1).argmax())
         untried[row] = False

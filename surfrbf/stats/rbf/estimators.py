@@ -1,8 +1,8 @@
 """RBF networks, as estimators."""
 
 from surfrbf.arrays import Floats
-from surfrbf.compute.threads import using_threads
 from surfrbf.stats.estimator import Classifier, Estimator, Regressor
+from surfrbf.stats.metric.cores import own_threads
 from surfrbf.stats.rbf.calibration import probabilities
 from surfrbf.stats.rbf.fitting import Fitted, fit_network
 from surfrbf.stats.rbf.recipe import Recipe
@@ -19,7 +19,7 @@ class _RBFNetwork(Estimator):
 
     def __init__(
         self,
-        kernel: str = "gaussian",
+        kernel: str | None = None,
         normalize: bool = False,
         centers: str | None = None,
         n_centers: int | None = None,
@@ -37,12 +37,13 @@ class _RBFNetwork(Estimator):
         self.solver, self.penalty, self.rank, self.train, self.steps = solver, penalty, rank, train, steps
 
     def _fit(self, data: Dataset) -> Fitted:
-        with using_threads():
+        with own_threads():
             return fit_network(data, Recipe(**self.get_params()))
 
     def _predict(self, values: Floats) -> Floats:
         state = self.state_
-        outputs = state.network.outputs(state.scaling.place(self.schema_, values))
+        with own_threads():
+            outputs = state.network.outputs(state.scaling.place(self.schema_, values))
         return outputs[:, 0] if state.calibration is None else probabilities(outputs, state.calibration)
 
     def _summary(self) -> Summary:

@@ -24,7 +24,7 @@ from surfrbf.stats.rbf.weights import Problem, solve_weights
 from surfrbf.stats.schema import Dataset
 from surfrbf.stats.validation import Validation, targets_of, validate
 
-_METRIC_ROWS = 1100  # Their cube is the cost.
+_METRIC_ROWS = 900  # Their cube is the cost.
 _SEARCH_ROWS = 8000  # For the width, and for k-means and greedy centers.
 _GAIN = 0.01  # Of the error: less is no reason to leave the width that the metric found.
 _MOST_NARROWINGS = 20
@@ -143,7 +143,7 @@ class _Fitter:
         return Problem(points, targets_of(self.data, rows), np.bincount(self.original[rows])[self.original[rows]])
 
     def _layer(self, centers: Floats, width: float) -> Layer:
-        return Layer(self.recipe.kernel, bool(self.recipe.normalize), centers, float(width))
+        return Layer(str(self.recipe.kernel), bool(self.recipe.normalize), centers, float(width))
 
     def _solve(self, layer: Layer, problem: Problem) -> tuple[Network, float]:
         return solve_weights(layer, problem, str(self.recipe.solver), self.recipe.penalty, self.recipe.rank)

@@ -13,7 +13,7 @@ PLACEMENTS = ("all", "random", "kmeans", "greedy")
 SOLVERS = ("regularized", "ridge", "svd", "exact")
 USUAL_CENTERS = 1000
 MOST_CENTERS = 10_000
-_TRAINED_CENTERS, _ROWS_PER_TRAINED_CENTER = (4, 40), 20
+_TRAINED_CENTERS, _ROWS_PER_TRAINED_CENTER = (8, 40), 12
 _MOST_SHAPE_ENTRIES = 1_000_000
 _SQUARES_HELD = {"exact": 1.5, "other": 9}  # Matrices of centers² numbers, at the peak.
 
@@ -22,7 +22,7 @@ _SQUARES_HELD = {"exact": 1.5, "other": 9}  # Matrices of centers² numbers, at 
 class Recipe:
     """The parameters of the estimators. None leaves a choice to `settled` or to the data."""
 
-    kernel: str
+    kernel: str | None
     normalize: bool
     centers: str | None
     n_centers: int | None
@@ -36,7 +36,7 @@ class Recipe:
     seed: int
 
     def check(self) -> None:
-        check_choice("kernel", self.kernel, KERNELS)
+        check_choice("kernel", self.kernel, (None, *KERNELS))
         check_choice("centers", self.centers, (None, *PLACEMENTS))
         check_choice("solver", self.solver, (None, *SOLVERS))
         check_choice("train", self.train, (None, *STAGES))
@@ -73,7 +73,9 @@ class Recipe:
         if self.train == "covariances" and count * dimensions**2 > _MOST_SHAPE_ENTRIES:
             raise OptionError(f"{count} covariances of {dimensions} columns are too many to train; use --train widths")
         centers = self.centers or ("all" if count == distinct else "kmeans" if self.train else "random")
-        return replace(self, solver=solver, centers=centers, n_centers=count)
+        # A Gaussian interpolant of many points can be solved only so narrow that it sags between them.
+        kernel = self.kernel or ("multiquadric" if solver == "exact" else "gaussian")
+        return replace(self, kernel=kernel, solver=solver, centers=centers, n_centers=count)
 
     def _solver(self) -> str:
         ridge = self.kernel == "linear" or self.normalize or self.train

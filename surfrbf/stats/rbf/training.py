@@ -48,7 +48,8 @@ class Objective:
         network, triangles = self.unpack(vector)
         layer, rows, penalty = network.layer, len(self.points), network.penalty or 0.0
         blocks = in_pieces(lambda start, stop: self._sums(network, slice(start, stop)), rows, block_rows(layer))
-        error, weight_slopes, intercept_slopes, totals, firsts, seconds = map(sum, zip(*blocks, strict=True))
+        sums = (np.sum(terms, axis=0) for terms in zip(*blocks, strict=True))
+        error, weight_slopes, intercept_slopes, totals, firsts, seconds = sums
         centers, diagonal = layer.centers / layer.width, np.arange(self.size)
         offsets = firsts - totals[:, None] * centers
         # Σ pull · (x − c)(x − c)ᵀ for each center, or its trace.

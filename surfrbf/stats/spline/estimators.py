@@ -55,7 +55,7 @@ class Spline:
         """Posterior standard deviations, found by adding each x as a knot without weight."""
         inside, span = np.clip(x, self.knots[0], self.knots[-1]), np.ptp(self.knots)
         knots, places = np.unique(np.append(self.knots, inside), return_inverse=True)
-        weights = np.bincount(places[: len(self.knots)], self.weights, len(knots))
+        weights = np.bincount(places[: len(self.knots)], self.weights, len(knots)).astype(np.float64)
         posterior = smooth(np.diff(knots) / span, weights, np.zeros(len(knots)), self.strength)
         places, beyond = places[len(self.knots) :], (x - inside) / span
         growth = beyond * (2 * posterior.covariances[places] + beyond * posterior.slope_variances[places])
