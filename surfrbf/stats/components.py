@@ -10,7 +10,7 @@ from surfrbf.stats.plots import draw_effect, grid_of, label_axes
 from surfrbf.stats.schema import Dataset, Schema
 
 _MOST_LABELS = 20
-_THINNING = 4  # Of the grid along each side of a surface.
+_SURFACE_POINTS = 50  # Along each side.
 
 
 def draw_component(
@@ -20,7 +20,7 @@ def draw_component(
     grids = [grid_of(schema.features[index]) for index in features]
     if len(features) == 2:
         grids = [
-            grid if schema.features[index].levels else grid[::_THINNING]
+            grid if schema.features[index].levels else np.linspace(grid[0], grid[-1], _SURFACE_POINTS)
             for index, grid in zip(features, grids, strict=True)
         ]
     values = np.zeros((np.prod([len(grid) for grid in grids]), len(schema.features)), order="F")

@@ -46,7 +46,7 @@ class Multinomial(Loss):
 
     def deviance(self, eta: Floats) -> float:
         lowered = eta - eta.max(axis=1, keepdims=True)
-        return 2 * float(np.log(np.exp(lowered).sum(axis=1)).sum() - np.vdot(self.targets, lowered))
+        return 2 * float(np.log(np.exp(lowered).sum(axis=1)).sum() - np.vdot(self.targets.T, lowered.T))
 
     def mean(self, eta: Floats) -> Floats:
         return class_shares(eta)
@@ -74,12 +74,21 @@ def count_outputs(schema: Schema) -> int:
 def targets_of(data: Dataset) -> Floats:
     """(n, outputs): a number, the indicator of the second of two classes, or an indicator for each of more."""
     outputs = count_outputs(data.schema)
-    return np.eye(outputs)[data.response.astype(np.int64)] if outputs > 1 else data.response[:, None]
+    return (
+        (np.arange(outputs)[:, None] == data.response).T.astype(np.float64) if outputs > 1 else data.response[:, None]
+    )
+
+
+def combine(design: Floats, coefficients: Floats) -> Floats:
+    """η in Fortran order, where sums over the classes run several times faster."""
+    return (coefficients.T @ design.T).T
 
 
 def class_shares(eta: Floats) -> Floats:
     """(n, classes) probabilities, from one output for two classes or one for each of more."""
     if eta.shape[1] == 1:
         return BY_NAME["logit"].mean(np.hstack([-eta, eta]))
-    odds = np.exp(eta - eta.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+    odds = eta - eta.max(axis=1, keepdims=True)
+    np.exp(odds, out=odds)
+    odds /= odds.sum(axis=1, keepdims=True)
+    return odds

@@ -9,11 +9,11 @@ import numpy as np
 
 from surfrbf.arrays import Floats, Ints
 from surfrbf.compute.threads import in_pieces
-from surfrbf.stats.losses import Loss
+from surfrbf.stats.losses import Loss, combine
 
 _PIECE = 4096  # Rows.
 _MOST_ROUNDS, _MOST_HALVINGS, _MOST_CONJUGATE_STEPS = 40, 30, 25
-_SETTLED = 0.02  # A round that moves the log evidence less than this is the last.
+_SETTLED = 0.03  # The last round moves the log evidence less than this, for each output and root of the parts.
 _FORCING = 1e-2  # Conjugate gradients stop at this share of the squared gradient.
 _WIDEST_LOGIT = 100.0  # A prior deviation that keeps the coefficients of separated classes finite.
 _LEAST_VARIANCE = 1e-12  # Of noise or of a prior, as a share of the targets' variance.
@@ -54,7 +54,7 @@ def fit_shrunk(design: Floats, loss: Loss, prior: Prior, start: tuple[Floats, Fl
     widest = unit * _WIDEST_LOGIT**2 / (prior.shape if loss.gaussian else 1)
     coefficients, variances = start or (np.eye(design.shape[1], 1) * loss.start(), unit * prior.shape)
     variances = np.where(prior.parts == 0, np.inf if loss.gaussian else widest, variances)
-    eta, grams, evidence = design @ coefficients, None, -np.inf
+    eta, grams, evidence = combine(design, coefficients), None, -np.inf
     scale = max(loss.deviance(eta) / rows, _LEAST_VARIANCE * unit) if loss.gaussian else 1.0
     for _ in range(_MOST_ROUNDS):
         mean, penalties = loss.mean(eta), scale / variances
@@ -111,7 +111,7 @@ def _newton_step(
     for _ in range(_MOST_CONJUGATE_STEPS):
         if size <= _FORCING * first:
             break
-        bent = design.T @ loss.curvature(mean, design @ direction) + penalties[:, None] * direction
+        bent = design.T @ loss.curvature(mean, combine(design, direction)) + penalties[:, None] * direction
         length = size / np.vdot(direction, bent)
         step, residual = step + length * direction, residual - length * bent
         conditioned = np.einsum("kij,jk->ik", inverses, residual)
@@ -124,7 +124,7 @@ def _descend(
     design: Floats, loss: Loss, coefficients: Floats, eta: Floats, step: Floats, penalties: Floats
 ) -> tuple[Floats, Floats, float]:
     """The coefficients, η and deviance after the step, halved until it lowers the penalized deviance."""
-    change, deviance = design @ step, loss.deviance(eta)
+    change, deviance = combine(design, step), loss.deviance(eta)
     before = deviance + np.sum(penalties @ coefficients**2)
     for length in 0.5 ** np.arange(_MOST_HALVINGS):
         moved, moved_eta = coefficients + length * step, eta + length * change

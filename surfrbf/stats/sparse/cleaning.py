@@ -10,7 +10,7 @@ import numpy as np
 from surfrbf.arrays import Floats, Ints
 from surfrbf.stats.losses import Loss
 from surfrbf.stats.shrinkage import Shrunk, fit_shrunk
-from surfrbf.stats.sparse.groups import Group, prior_of, spans_of
+from surfrbf.stats.sparse.groups import Group, design_of, prior_of, spans_of
 
 # The log Bayes factor that a term needs, besides the log of the odds against any one candidate.
 _LEAST_SUPPORT = 3.0
@@ -22,16 +22,16 @@ def columns_of(groups: Sequence[Group], kept: Sequence[int]) -> Ints:
 
 
 def clean(
-    design: Floats, groups: Sequence[Group], loss: Loss, kept: list[int], rivals: dict[int, int] | None
-) -> tuple[list[int], Shrunk]:
+    groups: Sequence[Group], values: Floats, loss: Loss, rivals: dict[int, int] | None
+) -> tuple[list[Group], Shrunk]:
     """The groups that stay, and their fit. `rivals` counts the candidates of one predictor and of two, or is None.
 
     Each term's support is estimated from the fit with all of them, which misjudges twins and terms that separate the
     classes. So a drop stands only if the evidence of the smaller model bears it out. Without rivals all stay.
     """
-    prior, proven = prior_of(groups), set()
-    columns = columns_of(groups, kept)
-    fit = fit_shrunk(design[:, columns], loss, prior.of(columns))
+    design, prior = design_of(groups, values), prior_of(groups)
+    kept, columns, proven = list(range(len(groups))), np.arange(design.shape[1]), set()
+    fit = fit_shrunk(design, loss, prior)
     while rivals:
         own = [groups[index] for index in kept]
         orders = [len(group.term.margins) for group in own]
@@ -55,4 +55,4 @@ def clean(
                 break
             if len(doubted) == 1:
                 proven.add(doubted.pop())
-    return kept, fit
+    return [groups[index] for index in kept], fit

@@ -20,10 +20,11 @@ MOST_PAIRED_FEATURES = 1000  # Screening their pairs takes a square matrix of fo
 _FEWEST_KNOTS, _MOST_KNOTS, _ALL_KNOTS = 10, 20, 400  # The curves share the last.
 _SHORT_TABLE = 3000  # Rows. It is never sampled.
 # The design's cells, and the multiplications in one Newton step, that the search and the last fit may take.
-_SEARCH_BUDGET, _FINAL_BUDGET = (2 * 10**7, 10**10), (8 * 10**7, 10**11)
-_ROW_ARRAYS = 10  # Of η's shape, in a fit.
+_SEARCH_BUDGET, _FINAL_BUDGET = (12 * 10**6, 4 * 10**9), (8 * 10**7, 4 * 10**10)
+_ROW_ARRAYS = 20  # Each output costs a fit about as much as so many columns.
 _MOST_SEARCHED_WIDTH = 500  # Of a wider design, about this many columns get in.
-_MOST_CELLS = 15 * 10**7
+_MOST_CELLS = 8 * 10**7  # Of the design, of which the lasso copies a part.
+_MOST_INVERSION_WORK = 10**10  # Outputs × columns³, in each round of a refit. Beyond it the lasso's solution stands.
 
 
 @dataclass(frozen=True)
@@ -41,48 +42,57 @@ def fit_sparse(data: Dataset, settings: Settings) -> Model:
     data = replace(data, response=(data.response - center) / scale)
     knots = settings.knots or _default_knots(features * outputs, settings.smooth)
     width = sum(len(feature.levels or ()) or knots for feature in data.schema.features)
-    sample = _affordable(data, width, min(width, _MOST_SEARCHED_WIDTH), _SEARCH_BUDGET)
+    sample = fitted = _affordable(data, width, min(width, _MOST_SEARCHED_WIDTH), _SEARCH_BUDGET)
     _check_size(len(sample.response), width, features if settings.interactions else 0)
-    loss, groups = loss_of(sample), _main_groups(sample, knots)
-    rivals, design = {1: features, 2: features * (features - 1) // 2}, design_of(groups, sample.values)
-    given = None if settings.penalty is None else settings.penalty / scale
-    if settings.interactions and len(groups) > 1:
-        additive = _best(GroupLasso(design, groups, loss, settings.smooth).path())
-        groups += pair_groups(groups, sample.values, loss.targets - loss.mean(design @ additive.coefficients))
-        design = design_of(groups, sample.values)
-    lasso = GroupLasso(design, groups, loss, settings.smooth)
-    path = lasso.path(given)
-    chosen = _best(path) if given is None else path[-1]
-    if given is not None or not settings.refit:
-        chosen = lasso.solve(chosen.penalty, TIGHT, chosen)
-    kept = admitted = np.flatnonzero(chosen.sizes).tolist()
-    fitted, coefficients = sample, chosen.coefficients[columns_of(groups, kept)]
+    settings = replace(settings, penalty=settings.penalty and settings.penalty / scale)
+    groups, path, chosen = _screen(sample, knots, settings)
+    admitted = [group for group, size in zip(groups, chosen.sizes, strict=True) if size]
+    kept, coefficients = admitted, chosen.coefficients[columns_of(groups, np.flatnonzero(chosen.sizes).tolist())]
     deviance, edf, edfs = chosen.deviance, chosen.edf, None
-    if settings.refit:
-        kept, fit = clean(design, groups, loss, kept, rivals if given is None else None)
-        del design, lasso
-        fitted, fit = _refit(data, sample, [groups[index] for index in kept], fit)
+    if settings.refit and outputs * len(coefficients) ** 3 <= _MOST_INVERSION_WORK:
+        rivals = {1: features, 2: features * (features - 1) // 2} if settings.penalty is None else None
+        kept, fit = clean(admitted, sample.values, loss_of(sample), rivals)
+        fitted, fit = _on_more_rows(data, sample, kept, fit)
         coefficients, deviance, edf, edfs = fit.coefficients, fit.deviance, float(fit.edf.sum()), fit.edf
-    own, used = [groups[index] for index in kept], len(fitted.response)
-    terms = [
-        Kept(
-            group.term.times(scale * coefficients[span]),
-            scale * float(np.linalg.norm(coefficients[span])),
-            None if edfs is None else float(edfs[span].sum()),
-        )
-        for group, span in zip(own, spans_of(own), strict=True)
-    ]
+    used = len(fitted.response)
     return Model(
         intercept=center + scale * coefficients[0] + thinning_offset(fitted, data),
-        terms=tuple(terms),
+        terms=_terms(kept, scale * coefficients, edfs),
         path=_record(path, groups, scale),
         penalty=scale * chosen.penalty,
         admitted=len(admitted),
+        refitted=edfs is not None,
         edf=edf,
         gcv=scale**2 * deviance / used / max(1 - edf / (used * outputs), 1 / used) ** 2,
         explained=1 - deviance / loss_of(fitted).null_deviance(),
         rows_searched=len(sample.response),
         rows_fitted=used,
+    )
+
+
+def _screen(sample: Dataset, knots: int, settings: Settings) -> tuple[list[Group], list[Solution], Solution]:
+    """The candidates, the lasso's path, and its solution at the chosen penalty."""
+    loss, groups = loss_of(sample), _main_groups(sample, knots)
+    lasso = GroupLasso(design_of(groups, sample.values), groups, loss, settings.smooth)
+    if settings.interactions and len(groups) > 1:
+        additive = loss.mean(lasso.design @ _best(lasso.path()).coefficients)
+        groups = groups + pair_groups(groups, sample.values, loss.targets - additive)
+        lasso = GroupLasso(design_of(groups, sample.values), groups, loss, settings.smooth)
+    path = lasso.path(settings.penalty)
+    chosen = _best(path) if settings.penalty is None else path[-1]
+    if settings.penalty is not None or not settings.refit:
+        chosen = lasso.solve(chosen.penalty, TIGHT, chosen)
+    return groups, path, chosen
+
+
+def _terms(groups: list[Group], coefficients: Floats, edfs: Floats | None) -> tuple[Kept, ...]:
+    return tuple(
+        Kept(
+            group.term.times(coefficients[span]),
+            float(np.linalg.norm(coefficients[span])),
+            None if edfs is None else float(edfs[span].sum()),
+        )
+        for group, span in zip(groups, spans_of(groups), strict=True)
     )
 
 
@@ -123,8 +133,8 @@ def _best(path: list[Solution]) -> Solution:
     return min(path, key=lambda solution: solution.criterion)
 
 
-def _refit(data: Dataset, sample: Dataset, groups: list[Group], fit: Shrunk) -> tuple[Dataset, Shrunk]:
-    """On as many more rows as memory allows."""
+def _on_more_rows(data: Dataset, sample: Dataset, groups: list[Group], fit: Shrunk) -> tuple[Dataset, Shrunk]:
+    """The same terms, fitted to as many rows as memory allows."""
     fitted = _affordable(data, len(fit.edf), len(fit.edf), _FINAL_BUDGET)
     if len(fitted.response) <= len(sample.response):
         return sample, fit

@@ -35,6 +35,7 @@ class Model:
     path: Path
     penalty: float
     admitted: int  # The terms that the lasso has at that penalty.
+    refitted: bool
     edf: float
     gcv: float
     explained: float  # The share of the deviance.
@@ -74,6 +75,7 @@ def summarize(model: Model, schema: Schema, method: str, penalty_given: bool, re
         "dropped": dropped,
         "terms": [dict(zip(("label", "size", "edf", "enters_at"), row, strict=True)) for row in rows],
         "lambda": model.penalty,
+        "refit": model.refitted,
         "path": [
             {"lambda": penalty, "terms": [name for name, sizes in entered.items() if sizes[step]]}
             for step, penalty in enumerate(path.penalties)
@@ -105,7 +107,9 @@ def _choices(model: Model, schema: Schema, method: str, penalty_given: bool, ref
         f"Method: {method}{on(model.rows_searched)} (--method picks another)",
         f"Lambda: {model.penalty:.4g} {how}; terms let in: {model.admitted}",
     ]
-    if refit:
+    if refit and not model.refitted:
+        choices.append("Refit: skipped, as there are too many terms (fewer --knots or a larger --lambda allows it)")
+    elif refit:
         choices.append(
             f"Refit: terms kept: {len(model.terms)}, smoothed by REML{on(model.rows_fitted)} (--no-refit skips it)"
         )

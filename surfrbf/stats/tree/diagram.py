@@ -1,6 +1,6 @@
 """A picture of the top of a tree, growing from left to right."""
 
-from textwrap import shorten
+from textwrap import fill
 
 from matplotlib.figure import Figure
 
@@ -11,8 +11,8 @@ from surfrbf.stats.tree.model import Model
 from surfrbf.stats.tree.report import outline
 
 _MOST_ENDS = 20
-_CELL = (230, 48)  # Pixels for each depth, and for each end.
-_LONGEST_CONDITION = 32
+_CELL = (250, 60)  # Pixels for each depth, and for each end.
+_LINE_LETTERS = 32
 
 
 def plot_tree(model: Model, schema: Schema) -> Figure:
@@ -41,11 +41,8 @@ def plot_tree(model: Model, schema: Schema) -> Figure:
         for child in (node.child, node.child + 1) if index in top.opened else ():
             axes.plot([across, across, across + 1], [down, places[child][1], places[child][1]], color="gray", lw=1)
         more = f", {top.leaves[index]:,} leaves" if node.child and index in ends else ""
-        condition = shorten(top.conditions.get(index, "all"), 2 * _LONGEST_CONDITION, placeholder="…")
+        condition = fill(top.conditions.get(index, "all"), _LINE_LETTERS, max_lines=2, placeholder="…")
         text = f"{condition}\n{top.verdict(index)} (n = {node.rows:,}{more})"
         box = {"boxstyle": "round", "facecolor": "#dbe7f5" if index in ends else "white", "edgecolor": COLOR}
-        size = 9 if len(condition) <= _LONGEST_CONDITION else 6
-        axes.text(
-            across, down, text, ha="center", va="center", fontsize=size, bbox=box, parse_math=False, in_layout=False
-        )
+        axes.text(across, down, text, ha="center", va="center", fontsize=9, bbox=box, parse_math=False, in_layout=False)
     return figure

@@ -13,11 +13,12 @@ from surfrbf.stats.tree.model import Model, Node
 from surfrbf.stats.tree.pruning import held_out_errors, surviving
 
 _FOLDS = 10
-_CELLS = 2 * 10**7  # Rows × predictors, summed over the folds tried by default: some twenty seconds of one core.
-_ROWS = 10**6  # The same for rows alone. Beyond either, fewer folds still hold out plenty.
+_CELLS = 10**7  # Rows × predictors, summed over the folds tried by default: some fifteen seconds of one core.
+_ROWS = 500_000  # The same for rows alone. Beyond either, fewer folds still hold out plenty.
 _REGRESSION_LEAF = 5  # Rows. A class can be told from one.
 _MOST_LEAVES = 50_000  # The default least leaf grows to keep a full tree under this.
 _COMPLEXITIES = 64  # From the root's error down to a tenth of one row's share of it.
+_STANDARD_ERRORS = 0.5  # By which a smaller tree may trail the best. It spares chance splits, at almost no cost.
 _ROUNDING = 1e-12  # Of the root's error.
 
 
@@ -30,29 +31,37 @@ def fit_tree(data: Dataset, min_leaf: int | None, max_depth: int, complexity: fl
     shares = np.geomspace(1, 0.1 / rows, _COMPLEXITIES) if complexity is None else np.array([complexity])
     splits = make_folds(data, folds or _FOLDS)
     tried = splits if folds else splits[: max(min(_CELLS // data.values.size, _ROWS // rows), 1)]
-    data, ranks = replace(data, response=(data.response - center) / scale), rank_columns(data.values)
-    complexities, grown = total * (shares + _ROUNDING), []
+    scaled, ranks = replace(data, response=(data.response - center) / scale), rank_columns(data.values)
+    complexities, whole = total * (shares + _ROUNDING), []
 
     def work(index: int, _: int) -> Floats:
+        """The first job is the tree of all rows, so that it grows beside those of the folds."""
         if not index:
-            grown.append(grow(data, ranks, np.arange(rows), min_leaf, max_depth))
+            whole.append(grow(scaled, ranks, np.arange(rows), min_leaf, max_depth))
             return np.zeros((2, len(shares)))
         training, held_out = tried[index - 1]
-        return held_out_errors(grow(data, ranks, training, min_leaf, max_depth), data, ranks, held_out, complexities)
+        tree = grow(scaled, ranks, training, min_leaf, max_depth)
+        return held_out_errors(tree, scaled, ranks, held_out, complexities)
 
-    squares, hits = np.sum(in_pieces(work, len(tried) + 1, 1), axis=0) / sum(len(fold[1]) for fold in tried)
-    best = _middle_of_best(squares)
-    nodes = _nodes(grown[0], surviving(grown[0], complexities[[best]])[:, 0], data, total)
-    nodes = [replace(node, prediction=center + scale * node.prediction) for node in nodes]
-    error, accuracy = max(squares[best], 0) * scale**2, hits[best] if classify else None
+    by_fold = np.array(in_pieces(work, len(tried) + 1, 1)[1:]) / sum(len(held_out) for _, held_out in tried)
+    best = _choose(by_fold[:, 0])
+    squares, hits = by_fold[:, :, best].sum(axis=0)
+    nodes = _nodes(whole[0], surviving(whole[0], complexities[[best]])[:, 0], data, total)
+    error, accuracy = max(squares, 0) * scale**2, hits if classify else None
     return Model(tuple(nodes), shares[best], min_leaf, len(splits), len(tried), error, accuracy)
 
 
-def _middle_of_best(errors: Floats) -> int:
-    """Of the first run of complexities with the least error. At its ends the folds' trees are about to change."""
-    best = errors <= errors.min() + _ROUNDING
-    first = int(best.argmax())
-    return first and first + int(np.append(best[first:], False).argmin() - 1) // 2
+def _choose(errors: Floats) -> int:
+    """From (folds, complexities), the highest complexity that the folds cannot tell from the best.
+
+    Of a run with equal errors it takes the middle, as at the ends the folds' trees are about to change.
+    """
+    totals = errors.sum(axis=0)
+    behind = errors - errors[:, [totals.argmin()]]
+    doubt = np.sqrt(len(errors)) * behind.std(axis=0)  # The standard error of the sum.
+    first = int(np.argmax(behind.sum(axis=0) <= _STANDARD_ERRORS * doubt + _ROUNDING))
+    run = int(np.append(np.abs(totals[first:] - totals[first]) <= _ROUNDING, False).argmin())
+    return first + (run - 1) // 2 if first else 0
 
 
 def _nodes(tree: Grown, splits: Flags, data: Dataset, total: float) -> list[Node]:
@@ -61,7 +70,9 @@ def _nodes(tree: Grown, splits: Flags, data: Dataset, total: float) -> list[Node
     nodes, left, right = [], tree.nodes.children_left, tree.nodes.children_right
     columns, thresholds, sizes = tree.nodes.feature, tree.nodes.threshold, tree.nodes.n_node_samples
     for index, rows in queue:
-        node = Node(len(rows), tree.predictions[index])
+        node = Node(
+            len(rows), tree.predictions[index] if data.schema.classes else data.response[rows].mean(keepdims=True)
+        )
         if splits[index]:
             feature, order = tree.coding.features[columns[index]], tree.coding.orders[columns[index]]
             node = replace(node, child=len(queue), feature=feature, gain=tree.gains[index] / total)
