@@ -113,7 +113,7 @@ def scale(rows: int, columns: int, commands: list[str], folder: Path) -> None:
         costs = {name: cost(command, folder / f"{name}.csv", *extra, "-q", "-o", model) for name in names}
         costs["predict"] = cost("predict", model, folder / "classes.csv", "-q", "-o", folder / "out.csv")
         cells = [f"{costs[name]['seconds']:.1f}" if name in costs else "" for name in ("numbers", "classes", "predict")]
-        peak = max(each["PEAKKEY"] for each in costs.values())
+        peak = max(each["MB"] for each in costs.values())
         print(f"| `{command}` |", " | ".join(cells), f"| {peak:.0f} |", flush=True)
 
 

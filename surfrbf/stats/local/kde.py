@@ -81,7 +81,7 @@ class KDEClassifier(KernelAverage, Classifier):
         for index, (axes, feature) in enumerate(zip(panels, self.schema_.features, strict=False)):
             legend = self.schema_.classes if index == 0 else ()
             draw_classes(axes, feature, self._marginal(index, grid_of(feature)), legend or ())
-            axes.set_ylabel("density" if feature.levels is None else "share")
+            axes.set(ylabel="density" if feature.levels is None else "probability", ylim=(0, None))
         return figure
 
     def _marginal(self, index: int, grid: Floats) -> Floats:
