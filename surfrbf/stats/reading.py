@@ -165,13 +165,15 @@ def _read_body(source: _Source, header: Header, decimal: str, every_row: bool) -
     if every_row:
         kept[header.first_row :] |= ~numbers[-1][header.first_row :]
     used = [index for index, name in enumerate(header.names) if name or not blank[index][kept].all()]
-    worded = [index for index in used if (np.isinf(numbers[index].view(np.ndarray)) & ~blank[index] & kept).any()]
+    values = {index: np.ma.filled(numbers[index], np.nan) for index in used}
+    worded = [index for index in used if (np.isinf(values[index]) & kept).any()]
     texts = dict(zip(worded, source.texts(worded), strict=True))
     if not every_row and any(_ends_in_total(text[kept]) for text in texts.values()):
         log.warning("the last row is a total, so it is left out")
         kept[np.flatnonzero(kept)[-1]] = False
     columns = {index: column_from_text(text[kept], decimal) for index, text in texts.items()}
-    columns |= {index: Column(np.ma.filled(numbers[index], np.nan)[kept]) for index in used if index not in texts}
+    rows = slice(header.first_row, None) if kept[header.first_row :].all() else kept  # A slice copies nothing.
+    columns |= {index: Column(values[index][rows]) for index in used if index not in texts}
     names = unique_names(header.names[index] or f"column {index + 1}" for index in used)
     return Table(
         {name: checked(columns[index], name) for name, index in zip(names, used, strict=True)}, int(kept.sum())

@@ -46,7 +46,7 @@ def holds_classes(column: Column) -> bool:
     """Whether a response is labels, or numbers of two values."""
     if column.levels is not None:
         return True
-    known = column.values[~np.isnan(column.values)]
+    known = _known(column)
     return bool(len(known)) and bool(np.all((known == known.min()) | (known == known.max())))
 
 
@@ -76,6 +76,11 @@ def prepare(table: Table, target: str, response: Column, classify: bool, wanted:
     return Dataset(schema, np.array([column.values for column in columns.values()]).T, response.values)
 
 
+def _known(column: Column) -> Floats:
+    missing = np.isnan(column.values)
+    return column.values[~missing] if missing.any() else column.values
+
+
 def _candidates(table: Table, wanted: Wanted) -> tuple[dict[str, Column], dict[str, str]]:
     """The columns to use; and for each that was not required, what speaks against it or nothing."""
     required, excluded, factors = (
@@ -100,7 +105,7 @@ def _refuse_slip(name: str, column: Column) -> None:
 def _objection(name: str, table: Table) -> str:
     """Why a column is no predictor, or nothing."""
     column = table.columns[name]
-    known = column.values[~np.isnan(column.values)]
+    known = _known(column)
     if 2 * len(known) < table.rows or not len(known):
         return "mostly missing"
     if column.levels is None:

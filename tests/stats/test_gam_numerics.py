@@ -35,6 +35,13 @@ def test_the_basis_is_the_natural_cubic_spline_and_the_penalty_its_roughness():
     assert np.sum((ours.roughness_root @ values) ** 2) == pytest.approx(np.trapezoid(theirs(x, 2) ** 2, x), rel=1e-5)
 
 
+@pytest.mark.parametrize("knots", [np.linspace(0, 1, 40), np.geomspace(1e-9, 1e9, 20)])
+def test_a_long_column_finds_its_cells_as_by_binary_search(knots):
+    near = [knots, np.nextafter(knots, 0), np.nextafter(knots, np.inf), [-1e99, 1e99]]
+    x = np.concatenate([*near, np.random.default_rng(0).uniform(-0.5, 1.5, 5000) * knots[-1]])
+    assert np.array_equal(CubicSpline(knots).locate(x)[0], np.searchsorted(knots, x, "right"))
+
+
 @pytest.mark.parametrize("kind", [DenseDesign, SparseDesign])
 def test_products_equal_those_of_the_whole_matrix(kind):
     blocks = fitted("y ~ g + x5 + s(x1) + s(x2, by=g) + s(x6, by=x7) + te(x3, x4, k=c(4, 5))").blocks

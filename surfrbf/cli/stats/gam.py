@@ -1,6 +1,9 @@
 """`surfrbf stats gam`, which is also `surfrbf fit-gam`."""
 
+from contextlib import suppress
 from dataclasses import replace
+from importlib import import_module
+from threading import Thread
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,6 +13,8 @@ from surfrbf.errors import OptionError
 
 if TYPE_CHECKING:
     from surfrbf.stats.estimator import Estimator
+
+_LONG_FILE_BYTES = 20_000_000
 
 
 @click.command("gam")
@@ -59,4 +64,15 @@ def command(job: Job, family: str | None, **options: Any) -> None:  # noqa: ANN4
             return GAMClassifier(**options)
         return GAMRegressor(family=family, **options)
 
+    with suppress(OSError):
+        if job.data.stat().st_size > _LONG_FILE_BYTES:
+            _import_meanwhile()
     run_job(job, make)
+
+
+def _import_meanwhile() -> None:
+    """Load what a long table's fit needs while the table is parsed, which leaves the interpreter idle."""
+    import_module("surfrbf.stats.reading")
+    import_module("surfrbf.stats.gam.estimators")
+    modules = "surfrbf.stats.gam.sparse_design", "scipy.special"
+    Thread(target=lambda: [import_module(name) for name in modules]).start()

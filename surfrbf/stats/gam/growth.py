@@ -12,6 +12,7 @@ from surfrbf.arrays import Floats
 from surfrbf.compute.threads import in_pieces
 from surfrbf.errors import InputError
 from surfrbf.stats.gam.bases import Block, build_blocks, intercept_block
+from surfrbf.stats.gam.cubic import distinct_values
 from surfrbf.stats.gam.fit import Fit, Problem, fit_blocks
 from surfrbf.stats.gam.formula import FEWEST_KNOTS, Request
 from surfrbf.stats.gam.inference import infer
@@ -65,7 +66,7 @@ def fit_growing(problem: Problem, requests: Sequence[Request], table: Table) -> 
 def _plan(request: Request, table: Table) -> _Plan:
     if request.kind == "plain":
         return _Plan(request, [], (), len(request.variables[0].levels(table) or "x"))
-    distinct = [np.unique(variable.finite_numbers(table)) for variable in request.variables]
+    distinct = [distinct_values(variable.finite_numbers(table)) for variable in request.variables]
     return _Plan(request, distinct, (), len((request.by and request.by.levels(table)) or "x"))
 
 
