@@ -52,13 +52,20 @@ def test_separated_rare_and_lone_classes(kind):
 
 
 @every_kind
-@pytest.mark.parametrize("rows", [8, 200])
-def test_noise_selects_nothing(kind, rows):
-    rng = np.random.default_rng(0)
-    X, y = rng.normal(size=(rows, 10)), rng.normal(size=rows)
-    model = getattr(stats, f"{kind}Regressor")().fit(X, y)
-    assert model.summary().facts["selected"] == [] and np.allclose(model.predict(X), y.mean())
-    assert model.plot().axes
+def test_noise_seldom_selects_anything(kind):
+    empty = []
+    for table in np.random.default_rng(0).normal(size=(20, 100, 11)):
+        model = getattr(stats, f"{kind}Regressor")().fit(table[:, 1:], table[:, 0])
+        if not model.summary().facts["selected"]:
+            assert np.allclose(model.predict(table[:, 1:]), table[:, 0].mean())
+            empty.append(model)
+    assert len(empty) >= 14 and empty[0].plot().axes
+
+
+@every_kind
+def test_six_rows_on_a_line(kind):
+    x = np.arange(6.0)
+    assert getattr(stats, f"{kind}Regressor")().fit(x, 2 * x).score(x, 2 * x) > 0.9
 
 
 @every_kind

@@ -58,10 +58,10 @@ def pair_groups(mains: Sequence[Group], values: Floats, residuals: Floats) -> li
     def by_pair(products: Floats) -> Floats:
         return np.add.reduceat(np.add.reduceat(products, starts), starts, axis=1)
 
-    strength = by_pair(sum((columns.T @ (columns * each[:, None])) ** 2 for each in residuals.T))
+    strength = sum(by_pair((columns.T @ (columns * each[:, None])) ** 2) for each in residuals.T)
     chance = by_pair((columns**2).T @ columns**2)
     firsts, seconds = np.triu_indices(len(mains), 1)
-    scores = strength[firsts, seconds] / np.maximum(chance[firsts, seconds], _NEGLIGIBLE)
+    scores = (strength / np.maximum(chance, _NEGLIGIBLE))[firsts, seconds]
     best = np.sort(np.argsort(-scores, kind="stable")[:_MOST_PAIRS])
     pairs = [_pair_group((margins[firsts[at]], margins[seconds[at]]), values) for at in best]
     return [group for group in pairs if len(group.variances)]

@@ -52,4 +52,6 @@ class Model:
 
     def importances(self, features: int) -> Floats:
         """The share of the root's squared error that each feature's splits remove."""
-        return np.bincount([node.feature for node in self.nodes], [node.gain for node in self.nodes], features)
+        shares = np.zeros(features)
+        np.add.at(shares, [node.feature for node in self.nodes], [node.gain for node in self.nodes])
+        return shares

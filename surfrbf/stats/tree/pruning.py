@@ -20,7 +20,8 @@ def held_out_errors(tree: Grown, data: Dataset, ranks: Singles, rows: Ints, comp
     leaves, response = tree.nodes.apply(tree.coding.apply(ranks, rows)), data.response[rows]
     predictions, classify = tree.predictions, bool(data.schema.classes)
     sums, counts = np.zeros_like(predictions), np.bincount(leaves, minlength=len(predictions))
-    np.add.at(sums, (leaves, response.astype(np.int64) if classify else 0), 1 if classify else response)
+    outputs = (response if classify else np.zeros(len(rows))).astype(np.int64)
+    np.add.at(sums, (leaves, outputs), 1 if classify else response)
     for parents, left, right in reversed(tree.forks):
         sums[parents], counts[parents] = sums[left] + sums[right], counts[left] + counts[right]
     squares = np.sum(predictions * (counts[:, None] * predictions - 2 * sums), axis=1)
