@@ -26,9 +26,13 @@ def write_cloud(
 ) -> None:
     """A binary PLY file, in single precision."""
     groups = [(points, "x y z", "float"), (normals, "nx ny nz", "float"), (colors, "red green blue", "uchar")]
-    header, columns = ["ply", "format binary_little_endian 1.0", f"element vertex {len(points)}"], []
-    for values, names, kind in groups:
-        if values is not None:
-            header += [f"property {kind} {name}" for name in names.split()]
-            columns.append(np.ascontiguousarray(values, "<f4" if kind == "float" else "u1").view(np.uint8))
-    path.write_bytes("\n".join([*header, "end_header\n"]).encode() + np.hstack(columns).tobytes())
+    given = [group for group in groups if group[0] is not None]
+    columns = [np.ascontiguousarray(rows, "<f4" if kind == "float" else "u1").view("u1") for rows, _, kind in given]
+    path.write_bytes(cloud_header(len(points), [group[1:] for group in given]) + np.hstack(columns).tobytes())
+
+
+def cloud_header(count: int, groups: list[tuple[str, str]]) -> bytes:
+    """Of a binary PLY file. A group is the names of some properties, and their type."""
+    properties = [f"property {kind} {name}" for names, kind in groups for name in names.split()]
+    lines = ["ply", "format binary_little_endian 1.0", f"element vertex {count}", *properties, "end_header\n"]
+    return "\n".join(lines).encode()

@@ -47,8 +47,9 @@ def run() -> NoReturn:
     )  # In a virtual machine, fresh huge pages cost more than they save.
     gc.disable()  # Arrays are freed without it, and it would walk numba's modules again and again,
     atexit.register(gc.freeze)  # last of all on the way out.
-    # As an exception, so that half-written files are removed on the way out.
-    signal.signal(signal.SIGTERM, lambda number, _: _fail("terminated", _SIGNALED + number))
+    for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(ending) != signal.SIG_IGN:  # As an exception, so that scratch files are removed.
+            signal.signal(ending, lambda number, _: _fail("terminated", _SIGNALED + number))
     try:
         sys.exit(main(standalone_mode=False, prog_name="surfrbf"))
     except click.exceptions.NoArgsIsHelpError as error:

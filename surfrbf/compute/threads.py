@@ -16,14 +16,17 @@ Result = TypeVar("Result")
 _pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 @contextmanager
 def using_threads(count: int | None = None) -> Iterator[ThreadPoolExecutor]:
     """Run the enclosed work on `count` threads. The default is the enclosing choice, or else every usable core."""
     if count is None and (enclosing := _pool.get()):
         yield enclosing
         return
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    pool = ThreadPoolExecutor(count or cores)
+    pool = ThreadPoolExecutor(count or usable_cores())
     token = _pool.set(pool)
     try:
         yield pool

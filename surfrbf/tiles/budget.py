@@ -10,9 +10,10 @@ LEAST_LIMIT = 250_000_000
 _SHARE = 0.75  # Of the machine's memory: the rest is for the system and its cache.
 _BASE = 170_000_000  # Python, the libraries and the compiled kernels.
 _WHOLE_POINT_BYTES = 750  # At the peak of an untiled run.
-_TILE_POINT_BYTES = 2000  # Three times that of a tile with its overlap: the rest is for pages of the files.
+_TILE_POINT_BYTES = 1500  # Twice that of a tile with its overlap: the rest is for results, and pages of the files.
+_AT_ONCE = 2  # Tiles that the limit must hold.
 _SIMPLIFIED_FACE_BYTES = 600
-_LARGEST_TILE = 1_000_000  # Points: larger ones are no faster.
+_LARGEST_TILE = 500_000  # Points: larger ones are no faster.
 _FEWEST_TILES, _SMALLEST_TILE = 8, 10_000  # For a cluster to share out, unless they would be mostly overlap.
 _RESIDENT = 0.6  # Of what the limit leaves over the base; with more, pages of the files are handed back.
 
@@ -41,8 +42,12 @@ class Budget:
 
     def tile(self, points: int) -> int:
         """The points in a tile of a scan with so many."""
-        most = min((self.limit - _BASE) // _TILE_POINT_BYTES, _LARGEST_TILE)
+        most = min((self.limit - _BASE) // (_AT_ONCE * _TILE_POINT_BYTES), _LARGEST_TILE)
         return min(most, max(points // _FEWEST_TILES, _SMALLEST_TILE))
+
+    def at_once(self, tile: int) -> int:
+        """How many tiles of so many points fit."""
+        return (self.limit - _BASE) // (tile * _TILE_POINT_BYTES)
 
     @property
     def resident(self) -> int:

@@ -1,7 +1,6 @@
 """Runs jobs on a Dask cluster. Arrays on the shelf travel as their place in a file, which each worker maps."""
 
 import logging
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, is_dataclass, replace
@@ -16,6 +15,7 @@ from surfrbf.compute.maps import live_maps
 from surfrbf.compute.site import Result
 from surfrbf.compute.threads import using_threads
 from surfrbf.errors import OptionError, SurfrbfError
+from surfrbf.tiles.crew import in_order
 from surfrbf.tiles.shelf import map_array, map_of
 
 log = logging.getLogger(__name__)
@@ -43,21 +43,11 @@ class Cluster:
         for each in live_maps():
             if each.path.startswith(str(self.folder)):
                 each.flush()  # Other machines see only what has reached the file.
-        pending: deque = deque()
+        call = partial(_run, version("surfrbf"), self.threads, function)
+        futures = (self.client.submit(partial(call, _swapped(job, _to_place)), pure=False) for job in jobs)
         with _explained(self.address):
-            ahead = _AHEAD * max(sum(self.client.nthreads().values()), 1)
-        for job in jobs:
-            call = partial(_run, version("surfrbf"), self.threads, function, _swapped(job, _to_place))
-            with _explained(self.address):
-                pending.append(self.client.submit(call, pure=False))
-            if len(pending) > ahead:
-                yield self._result(pending)
-        while pending:
-            yield self._result(pending)
-
-    def _result(self, pending: deque) -> Any:  # noqa: ANN401
-        with _explained(self.address):
-            return _swapped(pending.popleft().result(), _writable)
+            for result in in_order(futures, _AHEAD * max(sum(self.client.nthreads().values()), 1)):
+                yield _swapped(result, _writable)
 
 
 @contextmanager

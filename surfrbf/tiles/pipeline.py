@@ -3,13 +3,14 @@
 import logging
 import shutil
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
 
 from surfrbf.compute.maps import shedding_pages
-from surfrbf.compute.threads import using_threads
+from surfrbf.compute.threads import usable_cores, using_threads
 from surfrbf.mending import mend
 from surfrbf.mesh.colors import Palette
 from surfrbf.mesh.trim import Outline, outline_spacings
@@ -19,6 +20,7 @@ from surfrbf.rbf.fitting import Fitting
 from surfrbf.report import make_report, measured_points
 from surfrbf.surface import MOST_TRIANGLES, Surface, cell_side
 from surfrbf.tiles.budget import Budget
+from surfrbf.tiles.crew import Crew, LocalCrew
 from surfrbf.tiles.field import fit_regions, guide_tiles
 from surfrbf.tiles.mesher import TiledMesher
 from surfrbf.tiles.patches import distances_to_patches
@@ -39,14 +41,18 @@ def tiled_site(
 ) -> Iterator[TiledSite]:
     """A site for a scan of about so many points. What stands on its shelf lasts as long as the block."""
     with ExitStack() as stack:
-        site = TiledSite(stack.enter_context(scratch_shelf(scratch)), budget.tile(points))
+        shelf, tile = stack.enter_context(scratch_shelf(scratch)), budget.tile(points)
+        at_once = min(budget.at_once(tile), threads or usable_cores())
+        pool = ThreadPoolExecutor(at_once)
+        stack.callback(pool.shutdown, cancel_futures=True)
         stack.enter_context(using_threads(threads))
         stack.enter_context(shedding_pages(budget.resident))
+        crew: Crew = LocalCrew(pool, at_once)
         if scheduler is not None:
             from surfrbf.tiles.cluster import connected
 
-            site.cluster = stack.enter_context(connected(scheduler, site.shelf.folder, threads))
-        yield site
+            crew = stack.enter_context(connected(scheduler, shelf.folder, threads))
+        yield TiledSite(shelf, tile, crew)
 
 
 def reconstruct_tiles(site: TiledSite, spilled: list[Spilled], options: Options, budget: Budget) -> Reconstruction:

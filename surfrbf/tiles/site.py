@@ -5,15 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from surfrbf.compute.site import Result, Site
+from surfrbf.tiles.crew import Crew
 from surfrbf.tiles.shelf import Column, Shelf, Table, map_of
-
-if TYPE_CHECKING:
-    from surfrbf.tiles.cluster import Cluster
 
 
 @dataclass
@@ -22,14 +19,14 @@ class TiledSite(Site):
 
     shelf: Shelf
     tile: int
-    cluster: "Cluster | None" = None
+    crew: Crew
 
     def tiles(self, count: int, weight: float = 1.0) -> list[slice]:
         parts = max(math.ceil(count * weight / self.tile), 1)
         return [slice(*ends) for ends in pairwise(count * part // parts for part in range(parts + 1))]
 
     def map(self, function: Callable[..., Result], jobs: Iterable[tuple]) -> Iterator[Result]:
-        return super().map(function, jobs) if self.cluster is None else self.cluster.map(function, jobs)
+        return self.crew.map(function, jobs)
 
     def table(self) -> Table:
         return Table(self.shelf)

@@ -8,6 +8,7 @@ import pytest
 from commands import run
 
 BAD_USAGE, BAD_INPUT, BAD_OUTPUT = 2, 3, 4
+TILED = "--memory-limit", "1GB", "--resolution", 0.1
 
 
 def table(points):
@@ -33,27 +34,13 @@ BAD_SCANS = {
 }
 
 
-@pytest.fixture
-def failure(old):
-    """failure(done, status, *words) checks a finished run, whose one line must hold the words."""
-
-    def check(done, status, *words):
-        assert (done.returncode, done.stdout) == (status, "")
-        [line] = done.stderr.strip().splitlines()
-        assert line.startswith("surfrbf: ")
-        for word in words:
-            assert str(word) in line
-        assert (list(old.parent.iterdir()), old.read_bytes()) == ([old], b"old")
-
-    return check
-
-
+@pytest.mark.parametrize("way", ["", "--memory-limit 1GB --accuracy 1%"], ids=["whole", "tiled"])
 @pytest.mark.parametrize("name", BAD_SCANS)
-def test_bad_scan(surfrbf, failure, tmp_path_factory, old, name):
+def test_bad_scan(surfrbf, failure, tmp_path_factory, old, name, way):
     scan, (content, cause) = tmp_path_factory.mktemp("bad") / name, BAD_SCANS[name]
     if content is not None:
         scan.write_bytes(content)
-    done = surfrbf("reconstruct", scan, "-o", old, "--json")
+    done = surfrbf("reconstruct", scan, "-o", old, "--json", *way.split())
     failure(done, BAD_INPUT, scan)
     assert cause in done.stderr.replace(str(scan), "")
 
@@ -81,6 +68,15 @@ def test_bad_option_is_refused_before_reading(surfrbf, failure, old, words):
     failure(done, BAD_USAGE, words.split()[0].removeprefix("--"))
 
 
+@pytest.mark.parametrize("size", ["plenty", "-1GB", "1GB2", "nan", "100MB", "4"])
+def test_bad_memory_limit(surfrbf, failure, old, size):
+    failure(surfrbf("reconstruct", "missing.ply", "-o", old, f"--memory-limit={size}"), BAD_USAGE, "memory limit", size)
+
+
+def test_bad_scratch_folder(surfrbf, failure, ring, old):
+    failure(surfrbf("reconstruct", ring, "-o", old, "--scratch", old.parent / "none"), BAD_OUTPUT, "none", "folder")
+
+
 def test_missing_arguments(surfrbf, failure, ring, old):
     failure(surfrbf("reconstruct", ring), BAD_USAGE, "--output")
     failure(surfrbf("reconstruct", "-o", old), BAD_USAGE, "SCAN")
@@ -103,24 +99,37 @@ def compiled(surfrbf, ring, tmp_path_factory):
     surfrbf("reconstruct", ring, "-o", tmp_path_factory.mktemp("warm") / "mesh.ply", "--resolution", 0.1)
 
 
+def small_disk():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
+
+
 def test_no_room_for_the_output(failure, compiled, ring, old):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
-
-    failure(run("surfrbf", "reconstruct", ring, "-o", old, "-q", preexec_fn=limit), BAD_OUTPUT, old, "too large")
+    failure(run("surfrbf", "reconstruct", ring, "-o", old, "-q", preexec_fn=small_disk), BAD_OUTPUT, old, "too large")
 
 
-# The real command, which signals itself once its scratch file is written and about to replace the old output.
+def test_no_room_for_the_tiles(failure, ring, old):
+    done = run("surfrbf", "reconstruct", ring, "-o", old, "-q", *TILED, preexec_fn=small_disk)
+    failure(done, BAD_OUTPUT, old.parent, "scratch", "too large")
+
+
+# The real command, which signals itself at an event: an output about to replace the old one, or a tile being opened.
 SIGNALED = """
 import signal, sys
 from surfrbf.cli.main import run
 signal.signal(signal.SIGINT, signal.default_int_handler)
-number = int(sys.argv.pop())
-sys.addaudithook(lambda event, paths: event == "os.rename" and "old.ply" in paths[1] and signal.raise_signal(number))
+number, name, wanted = int(sys.argv.pop()), sys.argv.pop(), [sys.argv.pop()]
+def hook(event, details):
+    if event in wanted and name in str(details):
+        wanted.clear()
+        signal.raise_signal(number)
+sys.addaudithook(hook)
 run()
 """
+SIGNALS = {signal.SIGINT: "interrupted", signal.SIGTERM: "terminated", signal.SIGHUP: "terminated"}
 
 
-@pytest.mark.parametrize(("number", "cause"), [(signal.SIGINT, "interrupted"), (signal.SIGTERM, "terminated")])
-def test_signal_while_writing(failure, ring, old, number, cause):
-    failure(run("python", "-c", SIGNALED, "reconstruct", ring, "-o", old, "-q", int(number)), 128 + number, cause)
+@pytest.mark.parametrize("number", SIGNALS)
+@pytest.mark.parametrize("moment", [("os.rename", "old.ply"), (*TILED, "open", "/30'")], ids=["writing", "tiles"])
+def test_signal(failure, ring, old, number, moment):
+    done = run("python", "-c", SIGNALED, "reconstruct", ring, "-o", old, "-q", *moment, int(number))
+    failure(done, 128 + number, SIGNALS[number])
