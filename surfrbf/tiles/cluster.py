@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, is_dataclass, replace
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -72,7 +72,7 @@ def _run(wanted: str, threads: int | None, function: Callable[..., Result], job:
     if version("surfrbf") != wanted:
         raise SurfrbfError(f"a worker has surfrbf {version('surfrbf')}, and this machine {wanted}")
     try:
-        arguments = _swapped(job, _from_place)
+        arguments = _swapped(job, partial(_from_place, cache(map_array)))
     except OSError as error:
         raise SurfrbfError(
             f"a worker cannot open {error.filename}: {error.strerror}; --scratch must name a folder that all share"
@@ -98,8 +98,8 @@ def _to_place(array: np.ndarray) -> np.ndarray | _Place:
     return _Place(mapped.path, array.dtype, array.shape, array.ctypes.data - np.frombuffer(mapped, "u1").ctypes.data)
 
 
-def _from_place(value: np.ndarray | _Place) -> np.ndarray:
-    return map_array(**vars(value)) if isinstance(value, _Place) else _writable(value)
+def _from_place(mapped: Callable[..., np.ndarray], value: np.ndarray | _Place) -> np.ndarray:
+    return mapped(**vars(value)) if isinstance(value, _Place) else _writable(value)
 
 
 def _writable(array: np.ndarray) -> np.ndarray:

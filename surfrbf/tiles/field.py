@@ -10,7 +10,7 @@ from surfrbf.rbf.blocks import block_root, overfull
 from surfrbf.rbf.field import Field
 from surfrbf.rbf.fit import fit_field
 from surfrbf.rbf.targets import Targets
-from surfrbf.space.octree import Octree, leaves, subdivide
+from surfrbf.space.octree import Octree, subdivide
 from surfrbf.space.tree import running_sums
 from surfrbf.tiles.forest import Forest
 from surfrbf.tiles.regions import find_regions
@@ -26,12 +26,12 @@ def fit_regions(site: TiledSite, prepared: Prepared) -> Field:
     samples, capacity = prepared.samples, prepared.capacity
     side = block_root(samples.spacings, capacity)
     loads = site.running_sums(running_sums(1 / capacity[rows]) for rows in site.tiles(len(capacity)))
-    crown = find_regions(side, samples.dipoles.tree, loads, np.array([site.tile / _POINTS_PER_LOAD]))
-    regions, count, table = leaves(crown), len(crown.children), site.table()
+    crown, regions, shares = find_regions(side, samples.dipoles.tree, loads, site.tile / _POINTS_PER_LOAD)
+    count, table = len(crown.children), site.table()
     linear, spans = np.zeros((count, LINEAR), np.float32), np.zeros((count, 2), np.int64)
     table.add(**crown._asdict(), linear=linear, spans=spans)
     jobs = ((side, crown.cells[node], samples, prepared.targets, loads) for node in regions)
-    for node, part in zip(regions, site.map(_fit_region, jobs), strict=True):
+    for node, part in zip(regions, site.map_small(_fit_region, jobs, shares), strict=True):
         children = np.where(part.octree.children < 0, -1, part.octree.children + table.count("children") - 1)
         moved = part.spans + table.add(centers=part.centers)["centers"].start
         crown.children[node], linear[node], spans[node] = children[0], part.linear[0], moved[0]

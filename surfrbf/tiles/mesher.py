@@ -10,7 +10,7 @@ from surfrbf.mesh.extract import coarsening, require_faces
 from surfrbf.mesh.guide import TRIANGLES_PER_POINT
 from surfrbf.mesh.sizing import Sizing, make_sizing
 from surfrbf.rbf.field import SUPPORT
-from surfrbf.space.octree import balance, find_splits, leaves
+from surfrbf.space.octree import balance, find_splits
 from surfrbf.space.tree import box_sums
 from surfrbf.surface import Surface
 from surfrbf.tiles.patches import Kept, Pile, distances_to_patches, keep_supported
@@ -21,6 +21,7 @@ from surfrbf.tiles.window import Region, mesh_region
 
 log = logging.getLogger(__name__)
 
+_LAYING = 0.1  # Laying out bricks takes less than this share of the work of meshing them.
 _STIRRED = 1.6  # A patch depends on the field within this many half-sides of its region's middle.
 
 
@@ -30,6 +31,7 @@ class TiledMesher:
     patches: list[Kept]
     _splits: Ints
     _regions: list[Region]
+    _shares: Floats
 
     def __init__(self, site: TiledSite, side: float | None, samples: Samples | None) -> None:
         self._site, self._side, self._samples = site, side, samples
@@ -57,17 +59,16 @@ class TiledMesher:
     def _lay_out(self, sizing: Sizing) -> None:
         """Find the regions, and all cells that the octree of bricks splits."""
         site = self._site
-        crown = find_regions(
-            sizing.side, sizing.tree, sizing.amounts, np.array([np.inf, TRIANGLES_PER_POINT * site.tile])
+        crown, nodes, self._shares = find_regions(
+            sizing.side, sizing.tree, sizing.amounts, TRIANGLES_PER_POINT * site.tile
         )
-        nodes = leaves(crown)
         counts = box_sums(sizing.tree, sizing.densities, crown.cubes[nodes, :3].copy(), crown.cubes[nodes, 3].copy())[
             :, 0
         ]
         self._regions = [
             Region(sizing.side, crown.cells[node], int(count) + 1) for node, count in zip(nodes, counts, strict=True)
         ]
-        below = site.map(_splits_in, ((sizing, region.cell) for region in self._regions))
+        below = site.map_small(_splits_in, ((sizing, region.cell) for region in self._regions), _LAYING * self._shares)
         self._splits = site.joined([balance(np.vstack([crown.cells[crown.children >= 0], *below]))])
         discard(sizing.densities, sizing.amounts)
         self._pile.discard()
@@ -75,8 +76,11 @@ class TiledMesher:
 
     def _mesh(self, surface: Surface, chosen: list[int]) -> None:
         jobs = ((surface, self._splits, self._regions[at], self._samples) for at in chosen)
-        for at, (patch, self._pins[at]) in zip(chosen, self._site.map(mesh_region, jobs), strict=True):  # noqa: B020
+        for at, (patch, pins) in zip(
+            chosen, self._site.map_small(mesh_region, jobs, self._shares[chosen]), strict=True
+        ):
             self._pile.put(at, patch)
+            self._pins[at] = pins
         patches = self._pile.patches()
         require_faces(len(patches))
         self.patches = keep_supported(patches, surface.guide.stride)

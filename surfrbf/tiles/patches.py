@@ -7,6 +7,7 @@ import numpy as np
 
 from surfrbf.arrays import Flags, Floats, Ints
 from surfrbf.geometry import Mesh
+from surfrbf.mesh.guide import TRIANGLES_PER_POINT
 from surfrbf.mesh.measures import distances_to_mesh
 from surfrbf.mesh.parts import are_supported, keep_vertices, label_parts
 from surfrbf.mesh.triangles import exact_distances
@@ -74,6 +75,11 @@ def whole_patch(mesh: Mesh, seams: Ints, names: np.ndarray) -> Patch:
     return Patch(mesh, parts, seams, names, sizes, sizes, np.array(bounds(mesh.vertices)))
 
 
+def shares_of(site: TiledSite, patches: Sequence[Kept]) -> Floats:
+    """Of a tile's work, for each patch."""
+    return np.array([len(kept.patch.mesh.faces) for kept in patches]) / (TRIANGLES_PER_POINT * site.tile)
+
+
 def keep_supported(patches: Sequence[Patch], stride: int) -> list[Kept]:
     """Parts are joined at the seams, and judged whole. Patches that keep nothing are left out."""
     firsts = np.cumsum([0, *(len(patch.sizes) for patch in patches)])
@@ -96,8 +102,9 @@ def distances_to_patches(site: TiledSite, patches: Sequence[Kept], points: Float
     for rows in tiles:
         low, high = bounds(points[rows])
         pairs += [(rows, int(at)) for at in np.flatnonzero(((boxes[:, 0] <= high) & (boxes[:, 1] >= low)).all(axis=1))]
+    shares = shares_of(site, patches)[[at for _, at in pairs]]
     jobs = ((patches[at], boxes[at], points[rows]) for rows, at in pairs)
-    for (rows, _), (near, found) in zip(pairs, site.map(_measure, jobs), strict=True):
+    for (rows, _), (near, found) in zip(pairs, site.map_small(_measure, jobs, shares), strict=True):
         distances[rows][near] = np.minimum(distances[rows][near], found)
     step = 1 + sum(len(kept.patch.parts) for kept in patches) // site.tile
     some = [kept.patch.mesh.vertices[::step][kept.parts[kept.patch.parts[::step]]] for kept in patches]

@@ -1,16 +1,26 @@
-"""Cuts space into regions: cells of an octree that each make one job."""
+"""Cuts space into regions: cells of an octree that are each at most a tile's work."""
 
-import numpy as np
+from typing import NamedTuple
 
-from surfrbf.arrays import Flags, Floats
-from surfrbf.space.octree import Octree, subdivide
+from surfrbf.arrays import Floats, Ints
+from surfrbf.space.octree import Octree, leaves, subdivide
 from surfrbf.space.tree import PointTree, box_sums
 
 
-def find_regions(side: float, tree: PointTree, running: Floats, most: Floats) -> Octree:
-    """Its leaves each hold at most `most` of each quantity that `running` sums over the tree's points."""
+class Regions(NamedTuple):
+    """An octree, its leaves in Morton order, and the share of a tile's work in each."""
 
-    def too_much(middles: Floats, halves: Floats) -> Flags:
-        return np.max(box_sums(tree, running, middles, halves) / most, axis=1) > 1
+    crown: Octree
+    nodes: Ints
+    shares: Floats
 
-    return subdivide(side, too_much)
+
+def find_regions(side: float, tree: PointTree, running: Floats, most: float) -> Regions:
+    """The last column of `running` sums the work over the tree's points, of which a tile has `most`."""
+
+    def shares(middles: Floats, halves: Floats) -> Floats:
+        return box_sums(tree, running, middles, halves)[:, -1] / most
+
+    crown = subdivide(side, lambda middles, halves: shares(middles, halves) > 1)
+    nodes = leaves(crown)
+    return Regions(crown, nodes, shares(crown.cubes[nodes, :3].copy(), crown.cubes[nodes, 3].copy()))

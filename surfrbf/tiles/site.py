@@ -3,14 +3,17 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
 
+from surfrbf.arrays import Floats
 from surfrbf.compute.site import Result, Site
 from surfrbf.tiles.crew import Crew
 from surfrbf.tiles.shelf import Column, Shelf, Table, map_of
+
+_MOST_TOGETHER = 64
 
 
 @dataclass
@@ -28,6 +31,18 @@ class TiledSite(Site):
     def map(self, function: Callable[..., Result], jobs: Iterable[tuple]) -> Iterator[Result]:
         return self.crew.map(function, jobs)
 
+    def map_small(self, function: Callable[..., Result], jobs: Iterable[tuple], shares: Floats) -> Iterator[Result]:
+        """`map` for jobs that are each only a share of a tile's work. Consecutive ones are done together."""
+        batches: list[list[tuple]] = [[]]
+        total = 0.0
+        for job, share in zip(jobs, np.maximum(shares, 1 / _MOST_TOGETHER), strict=True):
+            if total + share > 1 and batches[-1]:
+                batches.append([])
+                total = 0.0
+            batches[-1].append(job)
+            total += share
+        return chain.from_iterable(self.map(_each, ((function, *batch) for batch in batches)))
+
     def table(self) -> Table:
         return Table(self.shelf)
 
@@ -43,3 +58,7 @@ class TiledSite(Site):
         column = Column(Path(mapped.path), array, len(array))
         column.add(rows)
         return column.mapped()
+
+
+def _each(function: Callable[..., Result], *jobs: tuple) -> tuple[Result, ...]:
+    return tuple(function(*job) for job in jobs)

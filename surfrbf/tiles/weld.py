@@ -8,7 +8,7 @@ import numpy as np
 from surfrbf.arrays import Indices, Ints
 from surfrbf.geometry import Mesh
 from surfrbf.surface import Surface
-from surfrbf.tiles.patches import Kept
+from surfrbf.tiles.patches import Kept, shares_of
 from surfrbf.tiles.site import TiledSite
 
 
@@ -25,7 +25,7 @@ def weld_patches(site: TiledSite, patches: Sequence[Kept], surface: Surface | No
         table.add(**vars(_vertices(kept.patch.mesh, kept.patch.seams[kept.seams][leading], surface)))
     firsts = np.cumsum([len(leaders), *(kept.patch.sizes[kept.parts].sum() for kept in patches)])[:-1]
     jobs = zip(patches, np.split(ranks[numbers], cuts), firsts, [surface] * len(patches), strict=True)
-    for part in site.map(_renumbered, jobs):
+    for part in site.map_small(_renumbered, jobs, shares_of(site, patches)):
         table.add(**vars(part))
     return Mesh(**table.mapped())
 
