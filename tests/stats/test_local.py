@@ -27,7 +27,7 @@ def test_kernel_sums_match_a_direct_sum_near_and_far(spread):
     queries = np.vstack([points[:200], 50 * points[200:300]])
     exponents = -cdist(queries, points, "sqeuclidean") / 2
     exponents[skip, skip] = -np.inf
-    logs, totals = kernel_sums(queries, points, sums, skip)
+    logs, totals = kernel_sums(3 * queries, 3 * points, sums, 3, skip)
     assert np.allclose(logs + np.log(totals[:, 0]), logsumexp(exponents, axis=1, b=sums[:, 0]))
     direct = softmax(exponents, axis=1) @ sums
     assert np.allclose(totals[:, 1] / totals[:, 0], direct[:, 1] / direct[:, 0])

@@ -55,7 +55,7 @@ class KDEClassifier(KernelAverage, Classifier):
         queries, points = self._place(values), self._place(sites.values)
         columns = []
         for counts in sites.sums[:, 1:].T:
-            logs, totals = kernel_sums(queries, points[counts > 0], counts[counts > 0, None])
+            logs, totals = kernel_sums(queries, points[counts > 0], counts[counts > 0, None], self.state_.bandwidth)
             columns.append(logs + np.log(totals[:, 0] / counts.sum()))
         stretch = sites.scaling.stretch(values) / self.state_.bandwidth
         masses = [_kernel_mass(feature, own) for feature, own in zip(self.schema_.features, stretch.T, strict=True)]
@@ -90,7 +90,8 @@ class KDEClassifier(KernelAverage, Classifier):
         own = [column for column, (owner, _) in enumerate(self.schema_.encoded_columns()) if owner == index]
         values = np.tile(sites.values[0], (len(grid), 1))
         values[:, index] = grid
-        logs, totals = kernel_sums(self._place(values)[:, own], self._place(sites.values)[:, own], sites.sums)
+        queries, points = (self._place(each)[:, own] for each in (values, sites.values))
+        logs, totals = kernel_sums(queries, points, sites.sums, self.state_.bandwidth)
         mass = _kernel_mass(feature, sites.scaling.stretch(values)[:, index] / self.state_.bandwidth)
         return totals[:, 1:] * (np.exp(logs) / mass)[:, None] / self._class_rows()
 

@@ -49,15 +49,12 @@ class KernelAverage(Estimator):
             return Smoother(trial.sites, float(bandwidth), score(bandwidth))
 
     def _place(self, values: Floats) -> Floats:
-        """In bandwidths."""
-        points = self.state_.sites.scaling.place(self.schema_, values)
-        points /= self.state_.bandwidth
-        return points
+        return self.state_.sites.scaling.place(self.schema_, values)
 
     def _predict(self, values: Floats) -> Floats:
         sites = self.state_.sites
         with own_threads():
-            _, totals = kernel_sums(self._place(values), self._place(sites.values), sites.sums)
+            _, totals = kernel_sums(self._place(values), self._place(sites.values), sites.sums, self.state_.bandwidth)
         return totals[:, 1:] / totals[:, :1] if self.schema_.classes else totals[:, 1] / totals[:, 0]
 
     def _summary(self) -> Summary:
@@ -81,8 +78,7 @@ class KernelClassifier(KernelAverage, Classifier):
 
 
 def _left_out(part: LeftOut, sums: Floats, bandwidth: float) -> Floats:
-    points = part.points / bandwidth
-    logs, totals = kernel_sums(points[part.at], points, sums, part.at)
+    logs, totals = kernel_sums(part.points[part.at], part.points, sums, bandwidth, part.at)
     shared = part.rest[:, 0] > 0
     totals[shared] = totals[shared] * np.exp(logs[shared, None]) + part.rest[shared]
     return totals[:, 1:] / totals[:, :1]

@@ -7,14 +7,14 @@ from scipy.spatial import KDTree
 
 from surfrbf.arrays import Floats, Ints
 from surfrbf.compute.threads import in_pieces
-from surfrbf.stats.local.sites import LeftOut
+from surfrbf.stats.local.sites import LeftOut, column_variances
 
 _ROOM_FOR_TIES = 8  # Sites fetched beyond the k-th.
 _TIED = 1e-9  # Relative difference of two distances.
 _CELLS = 1 << 22  # Of the largest array that a thread holds.
 _MOST_TREE_DIMENSIONS = 10  # Past this, a tree visits most points, and matrix products are faster.
 _PROBES = 8  # Balances the sample that bounds the last neighbor's distance against the points within that bound.
-_TILE, _MOST_QUERIES = 512, 256  # Their products stay in cache.
+_TILE, _MOST_QUERIES, _PROBING = 1024, 128, 16  # Their products stay in cache.
 
 
 def neighbor_averages(
@@ -22,7 +22,7 @@ def neighbor_averages(
 ) -> Floats:
     """(counts, queries, outputs) means of the nearest rows, and those tied with the last. `sums` is as in Sites."""
     wanted = min(max(counts) + _ROOM_FOR_TIES, len(points))
-    search, cells = _searcher(points, wanted)
+    search = _searcher(points, wanted)
 
     def average(start: int, stop: int) -> Floats:
         distances, found = search(queries[start:stop])
@@ -40,29 +40,34 @@ def neighbor_averages(
             means.append(totals[:, 1:] / totals[:, :1])
         return np.array(means)
 
-    piece = min(max(_CELLS // max(cells, wanted * sums.shape[1]), 1), _MOST_QUERIES)
+    piece = min(max(_CELLS // (wanted * sums.shape[1]), 1), _MOST_QUERIES)
     return np.concatenate(in_pieces(average, len(queries), piece), axis=1)
 
 
-def _searcher(points: Floats, wanted: int) -> tuple[Callable[[Floats], tuple[Floats, Ints]], int]:
-    """A function from queries to the sorted distances and rows of their neighbors, and its memory for each query."""
-    variances = points.var(axis=0)
+def _searcher(points: Floats, wanted: int) -> Callable[[Floats], tuple[Floats, Ints]]:
+    """A function from queries to the sorted distances and rows of their neighbors."""
+    variances = column_variances(points)
     if np.sqrt(variances).sum() ** 2 <= _MOST_TREE_DIMENSIONS * variances.sum():
         tree = KDTree(points, leafsize=32)
-        return lambda queries: tree.query(queries, np.arange(1, wanted + 1)), wanted
-    right = np.column_stack([-2 * points, np.square(points).sum(axis=1)])
+        return lambda queries: tree.query(queries, np.arange(1, wanted + 1))
+    right = np.column_stack([points, np.vecdot(points, points)])
     probes = right[:: max(int(np.sqrt(len(points) / (_PROBES * wanted))), 1)].copy()
 
     def search(queries: Floats) -> tuple[Floats, Ints]:
-        found = _nearest_by_products(np.column_stack([queries, np.ones(len(queries))]), right, probes, wanted)
-        return np.sort(np.linalg.norm(points[found] - queries[:, None], axis=2), axis=1), found
+        left = np.column_stack([-2 * queries, np.ones(len(queries))])
+        products, found = _nearest_by_products(left, right, probes, wanted)
+        return np.sqrt(np.maximum(products + np.vecdot(queries, queries)[:, None], 0)), found
 
-    return search, max(len(probes), wanted * points.shape[1])
+    return search
 
 
-def _nearest_by_products(left: Floats, right: Floats, probes: Floats, wanted: int) -> Ints:
-    """For each row of `left`, the rows of `right` with the least products, in order. `probes` are some of them."""
-    bounds = np.partition(left @ probes.T, wanted - 1, axis=1)[:, wanted - 1, None]
+def _nearest_by_products(left: Floats, right: Floats, probes: Floats, wanted: int) -> tuple[Floats, Ints]:
+    """Each left row's least products, in order, and the right rows that give them. `probes` are some of those."""
+    bounds = np.empty((len(left), 1))
+    for first in range(0, len(left), _PROBING):
+        products = left[first : first + _PROBING] @ probes.T
+        products.partition(wanted - 1, axis=1)
+        bounds[first : first + _PROBING, 0] = products[:, wanted - 1]
     bounds += _TIED * (np.abs(bounds) + np.square(left).sum(axis=1, keepdims=True))
     hits = []
     for first in range(0, len(right), _TILE):
@@ -71,4 +76,5 @@ def _nearest_by_products(left: Floats, right: Floats, probes: Floats, wanted: in
         hits.append((rows.astype(np.int16), first + columns, products[rows, columns]))
     rows, columns, products = map(np.concatenate, zip(*hits, strict=True))
     groups = np.split(np.argsort(rows, kind="stable"), np.cumsum(np.bincount(rows))[:-1])
-    return columns[np.array([group[np.argsort(products[group])[:wanted]] for group in groups])]
+    least = np.array([group[np.argsort(products[group])[:wanted]] for group in groups])
+    return products[least], columns[least]

@@ -13,7 +13,9 @@ from surfrbf.stats.schema import Dataset
 from surfrbf.stats.validation import Validation, targets_of, validate
 
 _SAMPLE_ROWS = 1700  # For the metric, whose cost is their square.
-_MOST_HELD_OUT = 3000
+_HELD_OUT = 500, 3000  # The fewest and most rows to score,
+_MOST_PRODUCTS = 2e10  # and between them what this many multiplications allow.
+_VARIANCE_ROWS = 4000
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,8 @@ class LeaveOneOut:
         own = np.column_stack([np.ones(len(site)), targets_of(data)])
         sums = np.stack([np.bincount(site, column) for column in own.T], axis=1, dtype=np.float64)
         self.sites, self.width = Sites(data.values[firsts], sums, metric.scaling), metric.width
-        held = [np.random.default_rng(0).permutation(fold.held)[:_MOST_HELD_OUT] for fold in metric.folds]
+        most = int(np.clip(_MOST_PRODUCTS / (len(firsts) * len(data.schema.encoded_columns())), *_HELD_OUT))
+        held = [np.random.default_rng(0).permutation(fold.held)[:most] for fold in metric.folds]
         copies = np.bincount(original)[original, None]
         self.parts = [
             LeftOut(
@@ -62,3 +65,8 @@ class LeaveOneOut:
     def score(self, predicted: Floats) -> Validation:
         """Of predictions for the rows of all parts, in order."""
         return validate("leave-one-out", predicted, self.targets)
+
+
+def column_variances(points: Floats) -> Floats:
+    """Roughly, from a sample."""
+    return points[:: -(-len(points) // _VARIANCE_ROWS)].var(axis=0)
