@@ -17,7 +17,7 @@ _NEGLIGIBLE = 0.7  # Noise under this share of the tolerance is curvature that i
 _REACHABLE = 2.5  # Standard deviations: a tighter accuracy could only be met by following the noise.
 _LOOSEST_ASKED = 0.2  # In spacings: with more, neighboring blocks disagree enough to show.
 FEW_POINTS = 60_000  # Tangents triple the cost of the fit; up to here that is less than the start-up.
-_SLAB_STRIDE = 16  # Where the samples are this far thinned, the points form a slab.
+SLAB_STRIDE = 16  # Where the samples are this far thinned, the points form a slab.
 _SLAB_DEPTH = 8.0  # Standard deviations: a point farther from its sample's plane is so for its shape.
 
 
@@ -69,7 +69,7 @@ def _flatten_slabs(tree: PointTree, samples: Samples, noise: Singles) -> tuple[P
     Asked for zero all through a slab, least squares would flatten the function, and its zero set would wander.
     """
     values = np.zeros(len(tree.points), np.float32)
-    in_slab = samples.strides >= _SLAB_STRIDE
+    in_slab = samples.strides >= SLAB_STRIDE
     if not in_slab.any():
         return tree, values
     owners = nearest(samples.dipoles.tree, tree.points, 1)[0][:, 0]

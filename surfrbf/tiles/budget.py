@@ -13,9 +13,10 @@ _WHOLE_POINT_BYTES = 750  # At the peak of an untiled run.
 _TILE_POINT_BYTES = 1500  # Twice that of a tile with its overlap: the rest is for results, and pages of the files.
 _AT_ONCE = 2  # Tiles that the limit must hold.
 _SIMPLIFIED_FACE_BYTES = 600
-_LARGEST_TILE = 500_000  # Points: larger ones are no faster.
+_LARGEST_TILE = 1_000_000  # Points: larger ones are no faster.
 _FEWEST_TILES, _SMALLEST_TILE = 8, 10_000  # For a cluster to share out, unless they would be mostly overlap.
-_RESIDENT = 0.6  # Of what the limit leaves over the base; with more, pages of the files are handed back.
+_RESIDENT = 0.6  # Of the memory for tiles: pages come in for some milliseconds before any are handed back.
+_SPARE = 500_000_000  # More mapped pages than this, beside the tiles, make nothing faster.
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,9 @@ class Budget:
         """How many tiles of so many points fit."""
         return (self.limit - _BASE) // (tile * _TILE_POINT_BYTES)
 
-    @property
-    def resident(self) -> int:
-        return int(_BASE + _RESIDENT * (self.limit - _BASE))
+    def resident(self, points: int) -> int:
+        """The bytes above which pages of the files are handed back, while so many points are worked on."""
+        return int(_BASE + _RESIDENT * min(self.limit - _BASE, _SPARE + points * _TILE_POINT_BYTES))
 
     @property
     def simplifiable(self) -> int:

@@ -46,7 +46,7 @@ def tiled_site(
         pool = ThreadPoolExecutor(at_once)
         stack.callback(pool.shutdown, cancel_futures=True)
         stack.enter_context(using_threads(threads))
-        stack.enter_context(shedding_pages(budget.resident))
+        stack.enter_context(shedding_pages(budget.resident(at_once * tile)))
         crew: Crew = LocalCrew(pool, at_once)
         if scheduler is not None:
             from surfrbf.tiles.cluster import connected

@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from surfrbf.cloud.sides import face_eyes
 from surfrbf.cloud.survey import NEIGHBORS, survey
 from surfrbf.options import Options
 from surfrbf.rbf.blocks import capacities
-from surfrbf.rbf.targets import FEW_POINTS, Targets, make_targets
+from surfrbf.rbf.targets import FEW_POINTS, SLAB_STRIDE, Targets, make_targets
 from surfrbf.space.frame import bounds
 from surfrbf.space.tree import PointTree, build_tree
 from surfrbf.space.winding import make_dipoles
@@ -58,7 +58,14 @@ def prepare_tiles(site: TiledSite, source: Sorted, options: Options) -> Prepared
         if verdict.closed or normals is not None or drafts.thin_share <= DOUBLED:
             break
     prepared = _finish_tiles(site, source, drafts, verdict, options)
-    discard(*source.tree, *vars(source.cloud).values(), *drafts.samples, *drafts.traits, *drafts.witnesses)
+    discard(
+        *source.tree,
+        *vars(source.cloud).values(),
+        *drafts.samples,
+        *drafts.witnesses,
+        drafts.traits.areas,
+        drafts.traits.lifts,
+    )
     return prepared
 
 
@@ -74,28 +81,32 @@ def _finish_tiles(site: TiledSite, source: Sorted, drafts: Drafts, verdict: Verd
         own = Oriented._make(each[rows] for each in drafts.samples), Traits._make(each[rows] for each in drafts.traits)
         return source, drafts.used[ranges[at]], *own, verdict, accuracy, options.smoothing
 
+    # Each of the three trees is stored only if it differs from that of the used points.
+    thinned, moved = len(drafts.samples.rows) < len(drafts.used), accuracy or drafts.traits.strides.max() >= SLAB_STRIDE
     points, dipoles, spots = (Forest(site, len(ranges)) for _ in range(3))
     samples, targets, others, votes = site.table(), site.table(), site.table(), []
     for tile in site.map(_finish, map(job, range(len(ranges)))):
-        points.add(tile.tree)
         dipoles.add(*tile.samples.dipoles)
-        spots.add(tile.targets.tree)
-        samples.add(**{name: getattr(tile.samples, name) for name in Samples._fields[1:-1]})
+        if thinned:
+            points.add(tile.tree)
+        if moved:
+            spots.add(tile.targets.tree)
+        samples.add(
+            **{name: getattr(tile.samples, name) for name in ("normals", "confidence", "clutter", "spacings", "lifts")}
+        )
         targets.add(**{name: getattr(tile.targets, name) for name in ("values", "urgency", "noise", "tolerances")})
         others.add(capacity=tile.capacity, colors=tile.colors)
         votes.append((tile.samples.given, tile.targets.may_soften))
     given, may_soften = (bool(share > 0.5) for share in np.mean(votes, axis=0))
-    used, rest = len(drafts.used), others.mapped()
+    kept = {name: getattr(drafts.traits, name) for name in ("noise", "strides", "roughness")}
+    whole = Samples(dipoles.dipoles(), **samples.mapped(), **kept, given=given)
+    tree, used, rest = points.tree() if thinned else whole.dipoles.tree, len(drafts.used), others.mapped()
     strays = source.read - used - source.invalid - source.duplicates
+    manner: dict[str, Any] = {"with_tangents": used <= FEW_POINTS and given and may_soften, "may_soften": may_soften}
     return Prepared(
-        Scan(source.frame, points.tree(), drafts.used, source.invalid, source.duplicates, strays),
-        Samples(dipoles.dipoles(), **samples.mapped(), given=given),
-        tile.targets._replace(
-            tree=spots.tree(),
-            **targets.mapped(),
-            with_tangents=used <= FEW_POINTS and given and may_soften,
-            may_soften=may_soften,
-        ),
+        Scan(source.frame, tree, drafts.used, source.invalid, source.duplicates, strays),
+        whole,
+        tile.targets._replace(tree=spots.tree() if moved else tree, **targets.mapped() | manner),
         rest["capacity"],
         rest.get("colors"),
     )
