@@ -2,9 +2,21 @@
 
 import numpy as np
 
-from surfrbf.arrays import Floats
-from surfrbf.stats.folds import sample_rows
+from surfrbf.arrays import Floats, Ints
+from surfrbf.stats.folds import originals, sample_rows
 from surfrbf.stats.schema import Dataset
+
+_HARMLESS_COPIES = 0.1  # Of the rows. Fewer arise by chance, and hardly sway a search.
+
+
+def without_copies(data: Dataset) -> Dataset:
+    """Each row once, if many are copies. They would pass for evidence, and let a search fit the noise."""
+    enough = (1 - _HARMLESS_COPIES) * len(data.response)
+    mixture = np.random.default_rng(0).random(data.values.shape[1])
+    if len(np.unique(data.values @ mixture)) > enough:  # Far quicker than comparing whole rows.
+        return data
+    rows = np.unique(originals(data))
+    return data if len(rows) > enough else _of_rows(data, rows)
 
 
 def balanced_sample(data: Dataset, most: int) -> Dataset:
@@ -19,7 +31,7 @@ def balanced_sample(data: Dataset, most: int) -> Dataset:
         rows = np.sort(np.concatenate([each[: max(quota, 1)] for each in members]))
     else:
         rows = sample_rows(data, most)
-    return Dataset(data.schema, np.asfortranarray(data.values[rows]), data.response[rows])
+    return _of_rows(data, rows)
 
 
 def thinning_offset(sample: Dataset, data: Dataset) -> Floats:
@@ -28,3 +40,7 @@ def thinning_offset(sample: Dataset, data: Dataset) -> Floats:
         return np.zeros(1)
     logs = np.log(np.bincount(data.response.astype(np.int64)) / np.bincount(sample.response.astype(np.int64)))
     return np.diff(logs) if len(logs) == 2 else logs
+
+
+def _of_rows(data: Dataset, rows: Ints) -> Dataset:
+    return Dataset(data.schema, np.asfortranarray(data.values[rows]), data.response[rows])

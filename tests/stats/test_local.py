@@ -9,9 +9,9 @@ from scipy.stats import norm
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
-from surfrbf.errors import OptionError
+from surfrbf.errors import InputError, OptionError
 from surfrbf.stats import KDEClassifier, KernelRegressor, KNNClassifier, KNNRegressor
-from surfrbf.stats.local.kernel_sums import kernel_sums
+from surfrbf.stats.local.kernel_sums import MANY_SITES, kernel_sums
 
 
 def cloud(rows, columns=2, seed=0):
@@ -106,3 +106,25 @@ def test_densities_sum_to_one_over_a_long_tail_and_a_factor():
 def test_bad_priors_are_refused(priors):
     with pytest.raises(OptionError, match="prior"):
         KDEClassifier(priors=priors).fit(np.arange(6.0), list("aaabbb"))
+
+
+@pytest.mark.parametrize("columns, bandwidth", [(1, 0.05), (3, 0.01), (3, 0.2), (12, 1)])
+@pytest.mark.parametrize("leave_out", [False, True])
+def test_sums_over_many_sites_stay_close_to_a_direct_sum(columns, bandwidth, leave_out):
+    points, y = cloud(MANY_SITES + 1, columns)
+    points[-1], own = 1e6, np.arange(300)
+    exponents = -cdist(points[own], points, "sqeuclidean") / (2 * bandwidth**2)
+    if leave_out:
+        exponents[own, own] = -np.inf
+    sums = np.column_stack([np.ones(len(y)), 1e-40 * (1e6 + y)])
+    logs, totals = kernel_sums(points[own], points, sums, bandwidth, own if leave_out else None)
+    within = 1e-4 if leave_out else 0.01  # Sites merge only if none is left out. The noise is 0.3.
+    assert np.allclose(logs + np.log(totals[:, 0]), logsumexp(exponents, axis=1), rtol=0, atol=within)
+    assert np.allclose(1e40 * totals[:, 1] / totals[:, 0] - 1e6, softmax(exponents, axis=1) @ y, rtol=0, atol=within)
+
+
+def test_too_many_pairs_are_refused(monkeypatch):
+    model = KernelRegressor().fit(*cloud(50))
+    monkeypatch.setattr("surfrbf.stats.local.kernel_sums.MOST_PAIRS", 5000)
+    with pytest.raises(InputError, match="takes 100 at a time"):
+        model.predict(cloud(101)[0])

@@ -146,3 +146,25 @@ def test_bad_options(options):
 def test_too_many_classes_are_refused_with_the_alternative():
     with pytest.raises(InputError, match=r"150 classes.*tree"):
         MARSClassifier().fit(np.arange(600.0), np.arange(600) % 150)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_it_finds_predictors_that_matter_only_together(seed):
+    rng = np.random.default_rng(seed)
+    X, noise = rng.uniform(-1, 1, (500, 20)), rng.normal(0, 0.2, 500)
+    truth = X[:, 0] * X[:, 1] + X[:, 2]
+    assert rmse(MARSRegressor().fit(X, truth + noise), X, truth) < 0.07
+    levels = np.where(X > 0, "yes", "no")
+    assert MARSClassifier().fit(levels, levels[:, 4] == levels[:, 7]).selected_ == ["x5", "x8"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_without_noise_it_selects_no_useless_column(seed):
+    X = np.random.default_rng(seed).random((400, 10))
+    assert MARSRegressor().fit(X, X[:, 0] ** 2 + np.abs(X[:, 1] - 0.3)).selected_ == ["x1", "x2"]
+    assert MARSRegressor().fit(X, X[:, 0] + 1e-3 * X[:, 1]).selected_ == ["x1", "x2"]
+
+
+def test_forty_separated_classes_keep_their_terms():
+    X, new = np.random.default_rng(1).random((2, 600, 2))
+    assert MARSClassifier().fit(X, (40 * X[:, 0]).astype(int)).score(new, (40 * new[:, 0]).astype(int)) > 0.85

@@ -84,3 +84,17 @@ def test_real_classes(shared, kind, name, least):
     table = pd.read_csv(shared / f"data/{name}.csv").drop(columns="speaker", errors="ignore")
     test = table.sample(frac=0.25, random_state=0)
     assert getattr(stats, f"{kind}Classifier")().fit(table.drop(test.index)).score(test, test.iloc[:, -1]) > least
+
+
+@pytest.mark.parametrize("kind", ["MARS", "Sparse"])
+def test_copies_of_rows_are_no_evidence(kind):
+    table, y, labels = example(100, 0)
+    once, again = (getattr(stats, f"{kind}Regressor")().fit(pd.concat([table] * n), np.tile(y, n)) for n in (1, 5))
+    assert np.allclose(again.predict(table), once.predict(table))
+    assert again.summary().facts["cv_rmse"] == pytest.approx(once.summary().facts["cv_rmse"])
+    rows = np.repeat(np.arange(100), np.where(labels == "high", 6, 1))  # Oversampled, so its odds rise sixfold.
+    once, again = (
+        getattr(stats, f"{kind}Classifier")().fit(table.iloc[own], labels[own] == "high").predict_proba(table)
+        for own in (np.arange(100), rows)
+    )
+    assert np.allclose(again[:, 1] * once[:, 0], 6 * once[:, 1] * again[:, 0])

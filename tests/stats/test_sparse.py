@@ -145,3 +145,9 @@ def test_bad_options(options, word):
 def test_too_many_pairs_are_refused_with_the_alternative():
     with pytest.raises(InputError, match="--predictors"):
         SparseRegressor(interactions=True).fit(*four_terms(10, 1001, 0))
+
+
+@pytest.mark.parametrize("rows, columns", [(4, 1), (5, 1), (8, 20)])
+def test_a_few_rows_on_a_line_keep_it(rows, columns):
+    X = np.random.default_rng(0).random((rows, columns))
+    assert SparseRegressor().fit(X, 2 * X[:, 0]).predict(X / 2) == pytest.approx(X[:, 0])

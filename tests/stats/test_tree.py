@@ -68,10 +68,11 @@ def test_a_large_tree_prints_its_top():
     assert model.summary().facts["leaves"] == 400 and len(model.summary().lines) < 140
 
 
-def test_a_file_whose_nodes_loop_is_refused(tmp_path):
+@pytest.mark.parametrize("node, key, value", [(1, "child", 1), (-1, "prediction", []), (-1, "feature", 3)])
+def test_a_file_with_a_damaged_node_is_refused(tmp_path, node, key, value):
     TreeRegressor().fit(*wavy()).save(tmp_path / "model.json")
     content = json.loads((tmp_path / "model.json").read_text())
-    content["state"]["nodes"][1]["child"] = 1
+    content["state"]["nodes"][node][key] = value
     (tmp_path / "model.json").write_text(json.dumps(content))
     with pytest.raises(InputError, match="damaged"):
         load_model(tmp_path / "model.json")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from surfrbf.arrays import Floats, Ints
-from surfrbf.stats.folds import first_alike, originals
+from surfrbf.stats.folds import distinct_rows, originals, totals_by
 from surfrbf.stats.metric.criteria import local_averages
 from surfrbf.stats.metric.scaling import Scaling
 from surfrbf.stats.metric.tuning import learn_metric
@@ -45,9 +45,9 @@ class LeaveOneOut:
         original = originals(data)
         criterion = local_averages if scaling == "auto" else None
         metric = learn_metric(data, original, scaling, criterion, _SAMPLE_ROWS)
-        firsts, site = np.unique(first_alike(data.values), return_inverse=True)
+        firsts, site = distinct_rows(data.values)
         own = np.column_stack([np.ones(len(site)), targets_of(data)])
-        sums = np.stack([np.bincount(site, column) for column in own.T], axis=1, dtype=np.float64)
+        sums = totals_by(site, own)
         self.sites, self.width = Sites(data.values[firsts], sums, metric.scaling), metric.width
         most = int(np.clip(_MOST_PRODUCTS / (len(firsts) * len(data.schema.encoded_columns())), *_HELD_OUT))
         held = [np.random.default_rng(0).permutation(fold.held)[:most] for fold in metric.folds]

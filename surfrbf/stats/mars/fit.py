@@ -14,7 +14,7 @@ from surfrbf.stats.mars.terms import Term, basis
 from surfrbf.stats.mars.units import choose_units, restore
 from surfrbf.stats.schema import Dataset
 from surfrbf.stats.shrinkage import Prior, fit_shrunk
-from surfrbf.stats.subsample import balanced_sample, thinning_offset
+from surfrbf.stats.subsample import balanced_sample, thinning_offset, without_copies
 
 _FEWEST_TERMS, _MOST_TERMS = 60, 120  # The default limit is twice the columns and outputs, between these.
 _SHORT_TABLE = 5000  # Rows. It is never sampled, and in a longer one a ridge adds nothing to least squares.
@@ -23,12 +23,14 @@ _SEARCH_WORK = 2 * 10**10  # Rows × predictors × terms²: some ten seconds.
 _LOGISTIC_WORK = 10**10  # Rows × outputs × terms², which is one Newton step.
 _LOGISTIC_CELLS, _ROW_ARRAYS = 5 * 10**7, 30  # Rows × (terms + the passes that a step makes over each output).
 _IDLE = 0.2  # Degrees of freedom for each output. A term that its ridge shrinks to fewer is dropped.
+_LOST_EVIDENCE = 3.0  # Nats for each such term. If dropping them costs more, they stay.
 
 
 def fit_mars(data: Dataset, degree: int, max_terms: int | None, penalty: float | None) -> Model:
-    (rows, features), outputs = data.values.shape, count_outputs(data.schema)
     columns, units = len(data.schema.encoded_columns()), choose_units(data)
-    data = replace(data, values=data.values / units)
+    whole = replace(data, values=data.values / units)
+    data = without_copies(whole)
+    (rows, features), outputs = data.values.shape, count_outputs(data.schema)
     most_terms = min(max_terms or min(max(2 * (columns + outputs), _FEWEST_TERMS), _MOST_TERMS), rows)
     affordable = max(_SEARCH_WORK // (features * most_terms * (most_terms + outputs)), _SHORT_TABLE)
     sample = balanced_sample(data, min(affordable, _SEARCH_ROWS))
@@ -39,6 +41,7 @@ def fit_mars(data: Dataset, degree: int, max_terms: int | None, penalty: float |
     terms, coefficients, explained = pruned.terms, pruned.coefficients, 1 - pruned.residual / pruned.total
     if data.schema.classes or rows <= _SHORT_TABLE:
         terms, coefficients, explained = _shrunk(terms, data, outputs)
+        coefficients[0] += thinning_offset(data, whole)
     restored = restore(terms, coefficients, units)
     return Model(*restored, pruned.gcv, pruned.edf, explained, len(found), len(sample.response))
 
@@ -56,7 +59,10 @@ def _shrunk(terms: list[Term], data: Dataset, outputs: int) -> tuple[list[Term],
     fit = fit_shrunk(design, loss, prior)
     kept = np.flatnonzero((fit.edf >= _IDLE * outputs) | (prior.parts == 0))
     if len(kept) < len(terms):
-        fit = fit_shrunk(design[:, kept], loss, prior.of(kept), (fit.coefficients[kept], fit.variances[kept]))
+        smaller = fit_shrunk(design[:, kept], loss, prior.of(kept), (fit.coefficients[kept], fit.variances[kept]))
+        # Where many classes are separated, every term has few degrees of freedom, and yet they cannot all go.
+        harmless = fit.evidence - smaller.evidence < _LOST_EVIDENCE * (len(terms) - len(kept))
+        kept, fit = (kept, smaller) if harmless else (prior.parts, fit)
     coefficients = fit.coefficients / scales[kept, None]
     coefficients[0] += thinning_offset(sample, data) - means[kept] @ coefficients
     return [terms[index] for index in kept], coefficients, 1 - fit.deviance / loss.null_deviance()

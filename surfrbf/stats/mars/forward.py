@@ -9,6 +9,7 @@ import numpy as np
 from surfrbf.arrays import Floats
 from surfrbf.stats.mars.criterion import EXACT, Criterion
 from surfrbf.stats.mars.knots import Knots
+from surfrbf.stats.mars.pairs import hidden_pair
 from surfrbf.stats.mars.terms import Hinge, Term, basis, features_of
 from surfrbf.stats.schema import Dataset
 
@@ -16,15 +17,22 @@ _INDEPENDENT = 1e-9  # The least share of a new term's squared length that lies 
 _CANCELLED = 1e-3  # Under this share, Gram–Schmidt needs a second pass.
 _PATIENCE = 6  # Steps without a better GCV: a pure interaction pays only once its parent is there.
 _NEGLIGIBLE = 1e-4  # The share by which GCV must fall to count as better.
+# Without noise, the residuals are the hinges' own misfit, which sits in a few rows that any column can single out.
+# So once they are under this share of the total sum of squares, a new predictor must remove that share of them.
+_NOISELESS, _DECISIVE = 3e-4, 0.25
 _RUN_CHANCE = 0.05  # Friedman's α: the chance that a run of noise at an end of the data passes for a hinge.
 
 
 def forward_pass(data: Dataset, targets: Floats, degree: int, most_terms: int, criterion: Criterion) -> list[Term]:
     search = Search(data, targets, degree, most_terms)
-    total, best, waited = search.residual, np.inf, 0
-    while len(search.terms) < most_terms and waited < _PATIENCE and search.residual > EXACT * total:
-        pair = search.best_pair(criterion)
-        if not sum(search.add(term) for term in pair if len(search.terms) < most_terms):
+
+    def extend(terms: list[Term]) -> int:
+        return sum(search.add(term) for term in terms if len(search.terms) < most_terms)
+
+    best, waited = np.inf, 0
+    while len(search.terms) < most_terms and waited < _PATIENCE and search.residual > EXACT * search.total:
+        hidden = hidden_pair(data, search.residuals()) if waited == 1 and degree > 1 else []
+        if not (extend(hidden) or extend(search.best_pair(criterion))):
             break
         gcv = criterion.gcv(search.residual, len(search.terms), int(search.used.sum()))
         best, waited = (gcv, 0) if gcv < best * (1 - _NEGLIGIBLE) else (best, waited + 1)
@@ -44,13 +52,17 @@ class Search:
         self.columns[:, : self.outputs] = self.targets = targets - targets.mean(axis=0)
         self.orthonormal = np.zeros((most_terms, rows))
         self.loadings = np.zeros((most_terms, self.outputs))  # Of the targets on the basis.
-        self.residual = float(np.sum(self.targets**2))
+        self.total = self.residual = float(np.sum(self.targets**2))
         self.parent_columns = np.zeros((rows, most_parents))
         # For each parent and slot, of the candidate's part outside the basis: its squared length, its product with
         # that of its line and with the targets, and the least squared length at which it may enter.
         self.lengths, self.with_line, self.floors = np.zeros((3, most_parents, len(self.knots.places)))
         self.with_targets = np.zeros((self.outputs, *self.lengths.shape))
         self.add(())
+
+    def residuals(self) -> Floats:
+        count = len(self.terms)
+        return self.targets - self.orthonormal[:count].T @ self.loadings[:count]
 
     def best_pair(self, criterion: Criterion) -> list[Term]:
         """Two mirrored terms, or one with a line or a level, or none if no candidate is left."""
@@ -59,7 +71,10 @@ class Search:
         noise = 2 * self.residual / len(self.values)  # What GCV asks for one degree of freedom.
         cost = noise * (1 + criterion.knot_cost / 2)
         scores = np.where(lines == np.arange(len(lines)), gains, extras + np.where(gains >= 0, gains - cost, 0)) - cost
-        scores -= noise * criterion.feature_cost * ~self.used[knots.features]
+        unused = ~self.used[knots.features]
+        if self.residual < _NOISELESS * self.total:
+            scores[unused & (scores + cost < _DECISIVE * self.residual)] = -np.inf
+        scores -= noise * criterion.feature_cost * unused
         parent, slot = np.unravel_index(scores.argmax(), scores.shape)
         if scores[parent, slot] == -np.inf:
             return []

@@ -5,7 +5,7 @@ from scipy.linalg import lapack
 
 from surfrbf.arrays import Floats
 from surfrbf.compute.threads import in_pieces
-from surfrbf.stats.folds import first_alike
+from surfrbf.stats.folds import distinct_rows, totals_by
 from surfrbf.stats.rbf.bases import Layer
 from surfrbf.stats.rbf.network import Network, block_rows
 
@@ -14,8 +14,8 @@ MISS = 1e-6  # Of the targets' range: a larger residual means that rounding has 
 
 def merge_repeats(points: Floats, targets: Floats) -> tuple[Floats, Floats]:
     """The distinct points, each with its mean target. Repeats would make the matrix singular."""
-    firsts, site = np.unique(first_alike(points), return_inverse=True)
-    return points[firsts], np.column_stack([np.bincount(site, own) / np.bincount(site) for own in targets.T])
+    firsts, site = distinct_rows(points)
+    return points[firsts], totals_by(site, targets) / np.bincount(site)[:, None]
 
 
 def interpolate(layer: Layer, targets: Floats) -> Network | None:

@@ -14,7 +14,7 @@ from surfrbf.stats.sparse.cleaning import clean, columns_of
 from surfrbf.stats.sparse.groups import Group, design_of, main_group, pair_groups, prior_of, spans_of
 from surfrbf.stats.sparse.lasso import TIGHT, GroupLasso, Solution
 from surfrbf.stats.sparse.model import Kept, Model, Path
-from surfrbf.stats.subsample import balanced_sample, thinning_offset
+from surfrbf.stats.subsample import balanced_sample, thinning_offset, without_copies
 
 MOST_PAIRED_FEATURES = 1000  # Screening their pairs takes a square matrix of four columns for each.
 _FEWEST_KNOTS, _MOST_KNOTS, _ALL_KNOTS = 10, 20, 400  # The curves share the last.
@@ -39,7 +39,8 @@ class Settings:
 def fit_sparse(data: Dataset, settings: Settings) -> Model:
     features, outputs = data.values.shape[1], count_outputs(data.schema)
     center, scale = (0.0, 1.0) if data.schema.classes else (data.response.mean(), data.response.std())
-    data = replace(data, response=(data.response - center) / scale)
+    whole = replace(data, response=(data.response - center) / scale)
+    data = without_copies(whole) if settings.penalty is None else whole
     knots = settings.knots or _default_knots(features * outputs, settings.smooth)
     width = sum(len(feature.levels or ()) or knots for feature in data.schema.features)
     sample = fitted = _affordable(data, width, min(width, _MOST_SEARCHED_WIDTH), _SEARCH_BUDGET)
@@ -56,7 +57,7 @@ def fit_sparse(data: Dataset, settings: Settings) -> Model:
         coefficients, deviance, edf, edfs = fit.coefficients, fit.deviance, float(fit.edf.sum()), fit.edf
     used = len(fitted.response)
     return Model(
-        intercept=center + scale * coefficients[0] + thinning_offset(fitted, data),
+        intercept=center + scale * coefficients[0] + thinning_offset(fitted, whole),
         terms=_terms(kept, scale * coefficients, edfs),
         path=_record(path, groups, scale),
         penalty=scale * chosen.penalty,
@@ -82,6 +83,8 @@ def _screen(sample: Dataset, knots: int, settings: Settings) -> tuple[list[Group
     chosen = _best(path) if settings.penalty is None else path[-1]
     if settings.penalty is not None or not settings.refit:
         chosen = lasso.solve(chosen.penalty, TIGHT, chosen)
+    elif not chosen.sizes.any():  # In a few rows, GCV sees only the shrinkage. The refit judges the first terms.
+        chosen = next((solution for solution in path[1:] if solution.sizes.any()), chosen)
     return groups, path, chosen
 
 

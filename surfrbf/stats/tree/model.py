@@ -36,9 +36,13 @@ class Model:
         in_order = all(node.child > index for index, node in enumerate(self.nodes) if node.child)
         if not in_order or children != list(range(1, len(self.nodes), 2)) or len(self.nodes) % 2 == 0:
             raise ValueError("the nodes do not form a tree")
+        if any(node.prediction.shape != self.nodes[0].prediction.shape or node.feature < 0 for node in self.nodes):
+            raise ValueError("a node is incomplete")
 
     def predict(self, values: Floats) -> Floats:
         """(n, outputs)"""
+        if max(node.feature for node in self.nodes) >= values.shape[1]:
+            raise ValueError("a node splits on a column that is not there")
         predictions = np.empty((len(values), len(self.nodes[0].prediction)))
         waiting = [(self.nodes[0], np.arange(len(values)))]
         while waiting:
