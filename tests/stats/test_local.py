@@ -123,6 +123,12 @@ def test_sums_over_many_sites_stay_close_to_a_direct_sum(columns, bandwidth, lea
     assert np.allclose(1e40 * totals[:, 1] / totals[:, 0] - 1e6, softmax(exponents, axis=1) @ y, rtol=0, atol=within)
 
 
+def test_a_table_past_the_memory_is_refused(monkeypatch):
+    monkeypatch.setattr("surfrbf.stats.metric.tuning.usable_memory", lambda: 10_000)
+    with pytest.raises(InputError, match="300 rows of 2 columns"):
+        KNNRegressor().fit(*cloud(300))
+
+
 def test_too_many_pairs_are_refused(monkeypatch):
     model = KernelRegressor().fit(*cloud(50))
     monkeypatch.setattr("surfrbf.stats.local.kernel_sums.MOST_PAIRS", 5000)

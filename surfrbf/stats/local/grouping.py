@@ -1,4 +1,4 @@
-"""Groups sites that lie close together, so that a Gaussian sum can skip a whole group, or take it as one."""
+"""Groups points that lie close together, so that a group can be handled, skipped or counted as one."""
 
 import numpy as np
 

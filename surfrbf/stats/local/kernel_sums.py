@@ -10,6 +10,7 @@ from surfrbf.stats.local.grouping import compact_groups, merge_cells
 MANY_SITES = 20_000  # From here on, noise in the data dwarfs what approximate sums lose.
 MOST_PAIRS = 2 * 10**12  # Of queries and sites: up to a quarter of an hour of one core.
 _CELL = 1 / 8  # Bandwidths. Merging the sites in such a cell narrows the kernel by under a thousandth.
+_MERGED_COLUMNS = 4  # With more, hardly any sites share a cell.
 _QUERIES, _POINTS = 256, 1024  # A tile stays in cache.
 _EXACT, _CLOSE = 1e-12, 1e-6  # The share of a total that the skipped tiles may hold: with few sites, and with many.
 _SINGLE_RADIUS = 24.0  # Bandwidths. In a tile within it, single precision keeps four digits of each weight.
@@ -26,24 +27,23 @@ def kernel_sums(
 
     The first column of `sums` is at least 1. `skip` names a site for each query to leave out.
     """
-    queries, points = queries / bandwidth, points / bandwidth
-    if skip is None and len(points) > MANY_SITES:
-        points, sums = merge_cells(points, sums, _CELL)
+    if skip is None and len(points) > MANY_SITES and points.shape[1] <= _MERGED_COLUMNS:
+        points, sums = merge_cells(points, sums, _CELL * bandwidth)
     if len(queries) * len(points) > MOST_PAIRS:
         raise InputError(
             f"{len(queries):,} rows are too many for a kernel model this large, which takes "
             f"{MOST_PAIRS // len(points):,} at a time; `surfrbf stats rbf` has no such limit"
         )
     skip = np.full(len(queries), -1) if skip is None else skip
-    tiles, blocks = _Tiles(points, sums), compact_groups(queries, _QUERIES)
+    tiles, blocks = _Tiles(points, sums, bandwidth), compact_groups(queries, _QUERIES)
     logs, totals = np.zeros(len(queries)), np.zeros((len(queries), sums.shape[1]))
 
     def add_near(block: int, _: int) -> None:
-        totals[blocks[block]] = tiles.total(queries[blocks[block]], skip[blocks[block]])
+        totals[blocks[block]] = tiles.total(queries[blocks[block]] / bandwidth, skip[blocks[block]])
 
     def add_all(start: int, stop: int) -> None:
         rows = faint[start:stop]
-        left = _left(queries[rows])
+        left = _left(queries[rows] / bandwidth)
         exponents = _without(left[:, :-1] @ right[:-1], skip[rows])
         top = exponents.max(axis=1, keepdims=True, initial=-np.finfo(np.float64).max)
         exponents -= top
@@ -51,7 +51,7 @@ def kernel_sums(
 
     in_pieces(add_near, len(blocks), 1)
     if len(faint := np.flatnonzero(totals[:, 0] < _FAINT)):
-        right = _right(points)
+        right = _right(points / bandwidth)
         in_pieces(add_all, len(faint), max(_CELLS // len(points), 1))
     return logs, totals
 
@@ -59,7 +59,7 @@ def kernel_sums(
 class _Tiles:
     """Compact groups of sites, each in coordinates around its own center. Lengths are in bandwidths."""
 
-    def __init__(self, points: Floats, sums: Floats) -> None:
+    def __init__(self, points: Floats, sums: Floats, bandwidth: float) -> None:
         groups, many = compact_groups(points, _POINTS), len(points) > MANY_SITES
         self.tolerance = _CLOSE if many else _EXACT
         # Responses are brought near 1, where single precision holds their differences.
@@ -70,7 +70,7 @@ class _Tiles:
         self.lows, self.highs = np.empty((2, len(groups), points.shape[1]))
         self.counts, self.parts = np.array([sums[rows, 0].sum() for rows in groups]) / self.units[0], []
         for tile, rows in enumerate(groups):
-            own = points[rows]
+            own = points[rows] / bandwidth
             self.tile_of[rows], self.place_of[rows] = tile, np.arange(len(rows))
             self.lows[tile], self.highs[tile], center = own.min(axis=0), own.max(axis=0), own.mean(axis=0)
             right = _right(own - center)

@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 
 from surfrbf.arrays import Floats, Ints
 from surfrbf.compute.threads import in_pieces
+from surfrbf.stats.local.grouping import compact_groups
 from surfrbf.stats.local.sites import LeftOut, column_variances
 
 _ROOM_FOR_TIES = 8  # Sites fetched beyond the k-th.
@@ -24,24 +25,27 @@ def neighbor_averages(
     wanted = min(max(counts) + _ROOM_FOR_TIES, len(points))
     search = _searcher(points, wanted)
 
-    def average(start: int, stop: int) -> Floats:
-        distances, found = search(queries[start:stop])
+    def average(block: int, _: int) -> None:
+        own = blocks[block]
+        distances, found = search(queries[own])
         near = sums[found]
         if out is not None:
-            rows, places = np.nonzero(found == out.at[start:stop, None])
-            near[rows, places] = out.rest[start:stop][rows]
-        seen, rows = near[:, :, 0].cumsum(axis=1), np.arange(stop - start)
+            rows, places = np.nonzero(found == out.at[own, None])
+            near[rows, places] = out.rest[own[rows]]
+        seen, rows = near[:, :, 0].cumsum(axis=1), np.arange(len(own))
         if by_distance:
             near /= np.maximum(distances, _TIED * distances[:, -1:] + 1e-100)[:, :, None]
-        near, means = near.cumsum(axis=1), []
-        for count in counts:
+        near = near.cumsum(axis=1)
+        for index, count in enumerate(counts):
             reach = distances[rows, np.minimum((seen < count).sum(axis=1), wanted - 1), None]
             totals = near[rows, (distances <= reach * (1 + _TIED)).sum(axis=1) - 1]
-            means.append(totals[:, 1:] / totals[:, :1])
-        return np.array(means)
+            means[index, own] = totals[:, 1:] / totals[:, :1]
 
-    piece = min(max(_CELLS // (wanted * sums.shape[1]), 1), _MOST_QUERIES)
-    return np.concatenate(in_pieces(average, len(queries), piece), axis=1)
+    # Queries that lie together visit the same points, which then stay in cache.
+    blocks = compact_groups(queries, min(max(_CELLS // (wanted * sums.shape[1]), 1), _MOST_QUERIES))
+    means = np.empty((len(counts), len(queries), sums.shape[1] - 1))
+    in_pieces(average, len(blocks), 1)
+    return means
 
 
 def _searcher(points: Floats, wanted: int) -> Callable[[Floats], tuple[Floats, Ints]]:

@@ -6,7 +6,9 @@ import numpy as np
 from scipy.optimize import minimize
 
 from surfrbf.arrays import Floats, Ints
+from surfrbf.compute.memory import usable_memory
 from surfrbf.compute.threads import in_pieces
+from surfrbf.errors import InputError
 from surfrbf.stats.checks import check_choice
 from surfrbf.stats.folds import make_folds
 from surfrbf.stats.metric.criteria import Criterion
@@ -21,6 +23,7 @@ _FIRST_SCALES = (0.7, 2.0, 6.0, 20.0, 60.0)  # The spread of all points, in widt
 _REACH = 7.0  # Of a log scale, either side of its start.
 _FIRST_NOISE, _LEAST_NOISE = -2.0, -14.0  # Log variance, over the signal's.
 _MOST_STEPS = 30
+_BYTES_PER_CELL = 20  # Of the points, at the peak of a fit.
 _SETTLED = 0.05  # Nats gained by a step.
 
 
@@ -44,6 +47,7 @@ def learn_metric(data: Dataset, original: Ints, kind: str, criterion: Criterion 
     `original` is from `folds.originals`. `most_rows` is the size of a lone fold's sample; several get less each.
     """
     check_choice("scaling", kind, KINDS)
+    _check_memory(len(original), len(data.schema.encoded_columns()))
     splits = make_folds(data, FOLDS)
     splits = splits[: -(-_ENOUGH_HELD_OUT // len(splits[0][1]))]
     plain = plain_scaling(data, standardize=kind != "none")
@@ -98,6 +102,14 @@ def scales_loss(
     prior = np.hypot(1, apart)
     gradient = np.bincount(owners, slopes) + apart / prior - np.mean(apart / prior)
     return loss + prior.sum(), np.append(gradient, noise_slope)
+
+
+def _check_memory(rows: int, columns: int) -> None:
+    if (needed := _BYTES_PER_CELL * rows * columns) > usable_memory():
+        raise InputError(
+            f"{rows:,} rows of {columns:,} columns and levels would need {needed / 1e9:.1f} GB of memory; "
+            "--ignore the factors with many levels, or use `surfrbf stats tree` or `sparse`"
+        )
 
 
 def _best_scales(criterion: Criterion, points: Floats, targets: Floats, owners: Ints) -> tuple[float, Floats]:
