@@ -19,7 +19,7 @@ from surfrbf.stats.registry import ESTIMATORS, MODELS
 from surfrbf.stats.schema import Dataset, Schema
 from surfrbf.stats.selection import Wanted, choose_target, prepare
 from surfrbf.stats.summary import Summary, with_data
-from surfrbf.stats.table import Column, as_column, as_table
+from surfrbf.stats.table import Column, as_column, as_table, listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -233,7 +233,8 @@ class Classifier(Estimator):
         if self.two_classes_only and count > 2:
             commands = ", ".join(dict.fromkeys(model.command for model in MODELS if model.multiclass))
             raise InputError(
-                f"the response {data.schema.target!r} has {count} classes, and this model takes two; "
+                f"the response {data.schema.target!r} has {count} classes ({listed(data.schema.classes or (), 4)}), "
+                "and this model takes two; "
                 f"--target picks another, and these `surfrbf stats` commands fit it: {commands}"
             )
 

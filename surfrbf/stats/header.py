@@ -4,15 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from surfrbf.errors import InputError
-from surfrbf.stats.cells import tidy, to_number
+from surfrbf.stats.cells import MISSING_NUMBER, tidy, to_number
 
 Row = Sequence[str]
 
 _MOST_TITLE_ROWS = 50
 _WITH_COMMA = re.compile(r"[-+]?[\d.]*,\d+([eE][-+]?\d+)?")
-_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
+_HUNDREDS = re.compile(r"[-+]?[1-9]\d\d")
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ def find_header(rows: Sequence[Row]) -> Header:
     fullness = [sum(bool(tidy(cell)) for cell in rows[index][1:usual]) for index in top]
     place = fullness.index(max(fullness))
     below = [rows[index] for index in filled[place + 1 : place + _MOST_TITLE_ROWS]]
+    if place + 1 < len(top) and _is_title(rows[top[place]], top[place + 1] > top[place] + 1, below):
+        return Header([tidy(cell) for cell in below[0]], top[place + 1] + 1, True)
     if not _is_data(rows[top[place]], below):
         return Header([tidy(cell) for cell in rows[top[place]]], top[place] + 1, True)
     # Under a header that leaves a column unnamed, the fullest row is one of data.
@@ -40,6 +44,9 @@ def find_header(rows: Sequence[Row]) -> Header:
         if len(rows[index]) == usual and 2 * count >= usual - 1 and not _is_data(rows[index], below):
             return Header([tidy(cell) for cell in rows[index]], index + 1, True)
     start = next(index for index in top if _is_data(rows[index], below))
+    above = rows[start - 1] if start - 1 in top else ()
+    if 1 < len(above) == usual - 1 and all(map(_is_name, above)):  # R gives row names no cell in the header.
+        return Header(["", *map(tidy, above)], start, True)
     return Header([f"x{index + 1}" for index in range(usual)], start, False)
 
 
@@ -48,13 +55,29 @@ def find_decimal(rows: Sequence[Row], separator: str) -> str:
     cells = [cell.strip(" %€") for row in rows for cell in row]
     commas = [cell for cell in cells if "," in cell and _WITH_COMMA.fullmatch(cell)]
     points = sum("." in cell and "," not in cell and to_number(cell) is not None for cell in cells) if commas else 0
+    if separator == ";" and not commas:
+        _refuse_unclear_points(rows)
     if len(commas) <= points:
         return "."
     if separator != ";" and all(map(_MAYBE_THOUSANDS.fullmatch, commas)):
         if points:
             return "."
-        raise InputError(f"the comma in {commas[0]!r} may mark decimals or thousands; give --decimal , or --decimal .")
+        raise _unclear("comma", commas[0])
     return ","
+
+
+def _refuse_unclear_points(rows: Sequence[Row]) -> None:
+    """Between semicolons, a column of 950 and 1.200 may well hold whole numbers."""
+    columns = [[cell.strip(" %€") for cell in column] for column in zip_longest(*rows, fillvalue="")]
+    pointed = [[cell for cell in column if "." in cell and to_number(cell) is not None] for column in columns]
+    if all(_MAYBE_THOUSANDS.fullmatch(cell) for cells in pointed for cell in cells):
+        for column, cells in zip(columns, pointed, strict=True):
+            if cells and any(map(_HUNDREDS.fullmatch, column)):
+                raise _unclear("point", cells[0])
+
+
+def _unclear(mark: str, cell: str) -> InputError:
+    return InputError(f"the {mark} in {cell!r} may mark decimals or thousands; give --decimal , or --decimal .")
 
 
 def _is_comment(row: Row) -> bool:
@@ -63,6 +86,16 @@ def _is_comment(row: Row) -> bool:
 
 def _is_number(cell: str) -> bool:
     return any(to_number(tidy(cell), mark) is not None for mark in ".,")
+
+
+def _is_name(cell: str) -> bool:
+    return tidy(cell).lower() not in MISSING_NUMBER and not _is_number(cell)
+
+
+def _is_title(row: Row, is_set_off: bool, below: Sequence[Row]) -> bool:
+    """Whether a full row stands above the real header, and is not itself a header above a row of units."""
+    is_above_names = all(map(_is_name, below[0])) and any(_is_number(cell) for other in below[1:2] for cell in other)
+    return is_above_names and len(below[0]) == len(row) and (is_set_off or any(map(_is_number, row)))
 
 
 def _is_data(row: Row, below: Sequence[Row]) -> bool:

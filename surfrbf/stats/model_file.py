@@ -59,5 +59,5 @@ def _restore(content: dict[str, Any]) -> "Estimator":
     if model.schema_.classes is not None:
         model.classes_ = np.array(content["labels"]).reshape(len(model.schema_.classes))
     # Parts that do not fit together show here, and not in the middle of a user's job.
-    model._columns(np.array([[feature.low, feature.high] for feature in model.schema_.features]).T)
+    model._columns(np.reshape([[feature.low, feature.high] for feature in model.schema_.features], (-1, 2)).T)
     return model

@@ -5,8 +5,8 @@ import logging
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import duckdb
@@ -16,6 +16,7 @@ from surfrbf.arrays import Flags
 from surfrbf.errors import InputError, OptionError
 from surfrbf.stats.cells import MISSING_NUMBER, to_number
 from surfrbf.stats.header import Header, Row, find_decimal, find_header
+from surfrbf.stats.quotes import check_quotes
 from surfrbf.stats.table import Column, Table, checked, column_from_text, unique_names
 
 MOST_COLUMNS = 5000
@@ -24,8 +25,9 @@ _SNIFFED_ROWS = 2048
 _PARALLEL_BYTES = 10_000_000  # Below this, one thread reads as fast.
 _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 # No cell equals `nullstr`, so an empty cell is empty text, and only one that a short row lacks is NULL.
+# The buffer is the least that holds DuckDB's longest line twice: its own 32 MB are slow to fill for a first look.
 _AS_TEXT = """header=false, comment='', quote='"', escape='"', null_padding=true, strict_mode=false,
-    nullstr=chr(1), hive_partitioning=false"""
+    nullstr=chr(1), hive_partitioning=false, max_line_size=2000000, buffer_size=4000000"""
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 _TOTALS = ("total", "totals", "grand total", "sum")
 _WORKBOOKS = (".xlsx", ".xls", ".ods")
@@ -111,12 +113,10 @@ class _Source:
         rows = self.select("*", f"LIMIT {_HEAD_ROWS}").fetchall()
         return [[cell for cell in row if cell is not None] or [""] for row in rows]
 
-    def select(self, what: str, clause: str = "") -> duckdb.DuckDBPyConnection:
+    def select(self, what: str, clause: str = "") -> duckdb.DuckDBPyRelation:
         columns = {f"c{index}": "VARCHAR" for index in range(self.width)}
         options = f"{_AS_TEXT}, skip=0, delim={_literal(self.separator)}, parallel={self.parallel}, columns={columns}"
-        return self.database.execute(
-            f"SELECT {what} FROM read_csv({self._name()}, auto_detect=false, {options}) {clause}"
-        )
+        return self.database.sql(f"SELECT {what} FROM read_csv({self._name()}, auto_detect=false, {options}) {clause}")
 
     def texts(self, indices: list[int]) -> list[np.ndarray]:
         what = ", ".join(f"coalesce(c{index}, '')" for index in indices)
@@ -138,18 +138,22 @@ def _read(source: _Source, separator: str | None, decimal: str | None, every_row
     if separator is None and (mark := _overlooked_separator(head, header)):
         head = source.sniff(mark)
         header = find_header(head)
+    check_quotes(source.path, source.separator)
     if not header.present:
         log.warning("the table has no header, so its columns are named x1 to x%d", len(header.names))
     has_breaks = any("\n" in cell or "\r" in cell for row in head for cell in row)
     source.parallel = source.path.stat().st_size > _PARALLEL_BYTES and not has_breaks
     decimal = decimal or find_decimal(head[header.first_row :], source.separator)
-    return _read_body(source, header, decimal, every_row)
+    if source.parallel:
+        with suppress(duckdb.Error):  # A later cell may hold a line break.
+            return _read_body(source, header, decimal, every_row)
+    return _read_body(replace(source, parallel=False), header, decimal, every_row)
 
 
 def _overlooked_separator(head: list[Row], header: Header) -> str | None:
     """The sniffer takes the mark that makes the most columns, which in `1,5;2,5` is the decimal comma."""
     rows = ["".join(row).strip() for row in head[header.first_row - header.present :] if "".join(row).strip()]
-    marks = ";\t " if len(header.names) == 1 else ";\t"
+    marks = ";\t ," if len(header.names) == 1 else ";\t"
     if mark := next((mark for mark in marks if all(mark in row for row in rows)), None):
         return mark
     # One column of such numbers looks like two under a title.
@@ -171,7 +175,8 @@ def _read_body(source: _Source, header: Header, decimal: str, every_row: bool) -
     if not every_row and any(_ends_in_total(text[kept]) for text in texts.values()):
         log.warning("the last row is a total, so it is left out")
         kept[np.flatnonzero(kept)[-1]] = False
-    columns = {index: column_from_text(text[kept], decimal) for index, text in texts.items()}
+    # As in R, `no` comes before `Yes`. Arrays keep scikit-learn's order, which its scorers rely on.
+    columns = {index: column_from_text(text[kept], decimal, str.casefold) for index, text in texts.items()}
     rows = slice(header.first_row, None) if kept[header.first_row :].all() else kept  # A slice copies nothing.
     columns |= {index: Column(values[index][rows]) for index in used if index not in texts}
     names = unique_names(header.names[index] or f"column {index + 1}" for index in used)

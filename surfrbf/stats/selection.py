@@ -1,27 +1,21 @@
 """Chooses the response and the usable predictors of a table, and drops its incomplete rows."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from surfrbf.arrays import Flags, Floats
+from surfrbf.compute.threads import in_pieces
 from surfrbf.errors import InputError
-from surfrbf.stats.cells import DATE
+from surfrbf.stats.roles import MOST_LEVELS, holds_codes, objection
 from surfrbf.stats.schema import Dataset, Feature, Schema
-from surfrbf.stats.table import Column, Table, listed
+from surfrbf.stats.table import LARGEST, Column, Table, listed
 
 TARGET_NAMES = ("y", "target", "response")
-MOST_LEVELS = 500  # Each is a column of a dense matrix.
 FEWEST_ROWS = 3
-_IDENTIFIER = re.compile(
-    r"(?i:(.*[\W_])?(id|uuid|key)|id[\W_].*|index|idx|row.?(names?|n.*)?|unnamed: 0|column 1)|.*[a-z]I[dD]"
-)
-# A column that counts 1, 2, 3 under one of these names is a position in time or space.
-_AXIS = re.compile(
-    r"(?i)[xtz]\d*|.*(time|second|minute|hour|day|doy|week|month|quarter|year|period|step|age|dose|depth).*"
-)
+_PIECE_CELLS = 500_000  # Worth a thread's while.
 
 
 @dataclass(frozen=True)
@@ -39,14 +33,15 @@ def choose_target(table: Table, name: str | None) -> str:
     if name is not None:
         return table.find(name)
     named = (own for wanted in TARGET_NAMES for own in table.columns if own.lower() == wanted)
-    return next(named, list(table.columns)[-1])
+    filled = (own for own, column in reversed(table.columns.items()) if len(column.known()))
+    return next(named, None) or next(filled, list(table.columns)[-1])
 
 
 def holds_classes(column: Column) -> bool:
     """Whether a response is labels, or numbers of two values."""
     if column.levels is not None:
         return True
-    known = _known(column)
+    known = column.known()
     return bool(len(known)) and bool(np.all((known == known.min()) | (known == known.max())))
 
 
@@ -63,22 +58,17 @@ def prepare(table: Table, target: str, response: Column, classify: bool, wanted:
     reasons |= {name: "constant" for name, column in columns.items() if name in reasons and not np.ptp(column.values)}
     columns = {name: column for name, column in columns.items() if not reasons.get(name)}
     set_aside = {name: reason for name, reason in reasons.items() if reason}
-    if not columns:
+    if wanted.others and not columns:
         causes = "".join(f"; {name!r} is {reason}" for name, reason in list(set_aside.items())[:5])
         raise InputError(f"there is no column to predict {target!r} from{causes}")
     response = _on_rows(response.labeled() if classify else response, complete)
     _check_response(target, response)
-    features = tuple(_feature(name, column) for name, column in columns.items())
     used = len(response.values)
+    values, features = _gathered(columns, used)
     schema = Schema(
         features, target, response.levels, tuple(table.columns), table.named, used, table.rows - used, set_aside
     )
-    return Dataset(schema, np.array([column.values for column in columns.values()]).T, response.values)
-
-
-def _known(column: Column) -> Floats:
-    missing = np.isnan(column.values)
-    return column.values[~missing] if missing.any() else column.values
+    return Dataset(schema, values, response.values)
 
 
 def _candidates(table: Table, wanted: Wanted) -> tuple[dict[str, Column], dict[str, str]]:
@@ -88,11 +78,13 @@ def _candidates(table: Table, wanted: Wanted) -> tuple[dict[str, Column], dict[s
     )
     optional = [name for name in table.columns if wanted.others and name not in required + excluded]
     names = [name for name in table.columns if name in required + optional] if wanted.others else required
-    columns = {name: table.columns[name].labeled() if name in factors else table.columns[name] for name in names}
-    for name, column in columns.items():
-        _refuse_slip(name, column)
-    reasons = {name: _objection(name, table) for name in optional}
-    return {name: column for name, column in columns.items() if not reasons.get(name)}, reasons
+    for name in names:
+        if name not in factors:
+            _refuse_slip(name, table.columns[name])
+    reasons = {name: objection(name, table) for name in optional}
+    factors += [name for name in optional if holds_codes(name, table.columns[name])]
+    usable = {name: table.columns[name] for name in names if not reasons.get(name)}
+    return {name: column.labeled() if name in factors else column for name, column in usable.items()}, reasons
 
 
 def _refuse_slip(name: str, column: Column) -> None:
@@ -100,30 +92,6 @@ def _refuse_slip(name: str, column: Column) -> None:
         raise InputError(
             f"column {name!r} holds numbers, but {column.slip}; fix it, or name the column in --factors or --ignore"
         )
-
-
-def _objection(name: str, table: Table) -> str:
-    """Why a column is no predictor, or nothing."""
-    column = table.columns[name]
-    known = _known(column)
-    if 2 * len(known) < table.rows or not len(known):
-        return "mostly missing"
-    if column.levels is None:
-        return "an identifier" if table.named and _is_identifier(name, known, len(table.columns) == 1) else ""
-    if len(column.levels) > 1 and all(map(DATE.fullmatch, column.levels)):
-        return "dates"
-    if len(column.levels) > max(2, len(known) / 2):
-        return "an identifier"
-    return f"text of over {MOST_LEVELS} kinds" if len(column.levels) > MOST_LEVELS else ""
-
-
-def _is_identifier(name: str, known: Floats, alone: bool) -> bool:
-    if alone:
-        return False
-    if _IDENTIFIER.fullmatch(name):
-        return bool(np.all(known == np.rint(known))) and len(np.unique(known)) > len(known) / 2
-    counts_rows = known[-1] - known[0] == len(known) - 1 and bool(np.all(np.diff(known) == 1))
-    return counts_rows and not _AXIS.fullmatch(name)
 
 
 def _complete_rows(columns: dict[str, Column]) -> Flags:
@@ -149,10 +117,28 @@ def _on_rows(column: Column, rows: Flags) -> Column:
 def _check_response(target: str, response: Column) -> None:
     if not np.ptp(response.values):
         raise InputError(f"the response {target!r} is constant: it has one class or value; --target picks another")
+    _refuse_minute(target, np.ptp(response.values))
     if response.levels and len(response.levels) > min(MOST_LEVELS, max(2, len(response.values) / 2)):
         raise InputError(
             f"the response {target!r} has too many classes, {len(response.levels):,}; --target picks another"
         )
+
+
+def _refuse_minute(name: str, span: float) -> None:
+    if 0 < span < 1 / LARGEST:
+        raise InputError(f"column {name!r} spans only {span:.3g}, which is too small; change its unit")
+
+
+def _gathered(columns: dict[str, Column], rows: int) -> tuple[Floats, tuple[Feature, ...]]:
+    """The columns as one matrix in Fortran order, and what each is like."""
+    values, named = np.empty((rows, len(columns)), order="F"), list(columns.items())
+
+    def gather(start: int, stop: int) -> list[Feature]:
+        for index in range(start, stop):
+            values[:, index] = named[index][1].values
+        return [_feature(*each) for each in named[start:stop]]
+
+    return values, tuple(chain(*in_pieces(gather, len(named), _PIECE_CELLS // rows + 1)))
 
 
 def _feature(name: str, column: Column) -> Feature:
@@ -160,4 +146,5 @@ def _feature(name: str, column: Column) -> Feature:
         raise InputError(f"column {name!r} has {len(column.levels):,} levels, and the limit is {MOST_LEVELS}")
     values = column.values
     low, high, mean, deviation = map(float, (values.min(), values.max(), values.mean(), values.std()))
+    _refuse_minute(name, high - low)
     return Feature(name, column.levels, low, high, mean, deviation or 1.0)

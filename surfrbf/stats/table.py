@@ -1,7 +1,7 @@
 """Tables in memory: named columns of numbers or labels, from files, arrays or data frames."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import compress, islice
@@ -16,7 +16,7 @@ from surfrbf.stats.cells import MISSING, MISSING_NUMBER, QUANTITY, YES_AND_NO, i
 # Numbers mixed with more kinds of text than this, in over a tenth of the cells, are codes and not slips.
 _MOST_KINDS_OF_SLIP = 20
 _FREE_TEXT = 20_000  # No model takes more labels than these, so tidying and sorting them would be wasted.
-_LARGEST = 1e100  # Products of larger numbers overflow.
+LARGEST = 1e100  # Products of larger numbers overflow.
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,14 @@ class Column:
         """The same column as labels."""
         if self.levels is not None:
             return Column(self.values, self.levels)
-        distinct = np.unique(self.values[~np.isnan(self.values)])
+        distinct = np.unique(self.known())
         codes = np.where(np.isnan(self.values), np.nan, np.searchsorted(distinct, self.values))
         return Column(codes, tuple(map(number_label, distinct)))
+
+    def known(self) -> Floats:
+        """The values that are not missing."""
+        missing = np.isnan(self.values)
+        return self.values[~missing] if missing.any() else self.values
 
     def recoded(self, numbers: Sequence[float]) -> Floats:
         """Each row's entry of `numbers`, which has one for each level."""
@@ -104,14 +109,14 @@ def as_column(data: Any, name: str) -> Column:  # noqa: ANN401
 
 
 def checked(column: Column, name: str) -> Column:
-    huge = np.abs(column.values) > _LARGEST
+    huge = np.abs(column.values) > LARGEST
     if huge.any():
         raise InputError(f"column {name!r}: row {huge.argmax() + 1} holds {column.values[huge][0]}, which is too large")
     return column
 
 
-def column_from_text(cells: Iterable[str], decimal: str = ".") -> Column:
-    """Numbers if every cell is a number or missing, and otherwise labels in sorted order."""
+def column_from_text(cells: Iterable[str], decimal: str = ".", order: Callable[[str], str] = str) -> Column:
+    """Numbers if every cell is a number or missing, and otherwise labels, sorted by `order`."""
     seen: dict[str, int] = {}
     codes = np.fromiter((seen.setdefault(cell, len(seen)) for cell in cells), np.int64)
     if len(seen) > _FREE_TEXT and not any(_is_amount(tidy(text), decimal) for text in islice(seen, _FREE_TEXT)):
@@ -122,7 +127,7 @@ def column_from_text(cells: Iterable[str], decimal: str = ".") -> Column:
     if not words.any():
         return Column(numbers[codes])
     labels = _labels(texts, np.bincount(codes))
-    levels = sorted(set(labels) - {""})
+    levels = sorted(sorted(set(labels) - {""}), key=order)
     positions = {level: index for index, level in enumerate(levels)}
     values = np.array([positions.get(label, np.nan) for label in labels])[codes]
     return Column(values, tuple(levels), _slip(texts, codes, words, int(np.isfinite(numbers)[codes].sum())))

@@ -8,8 +8,9 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import GridSearchCV
 
+from surfrbf.errors import InputError
 from surfrbf.stats import GAMClassifier, GAMRegressor, load_model
-from surfrbf.stats.gam import fit
+from surfrbf.stats.gam import design, fit, growth
 
 ROWS = 400
 _rng = np.random.default_rng(0)
@@ -51,6 +52,11 @@ def test_with_no_options_each_column_gets_what_suits_it(surfrbf, tmp_path):
         (WILD_COUNTS, "quasipoisson"),
         (COUNTS - 1, "gaussian"),
         (500 * COUNTS, "gaussian"),
+        (np.rint(150 + 30 * WAVE + 20 * NOISE), "gaussian"),
+        (np.rint(130 + 20 * WAVE + 5 * NOISE), "gaussian"),
+        (np.rint(18 + 60 * np.argsort(NOISE) / ROWS), "gaussian"),
+        (np.rint(np.exp(5 + WAVE + NOISE / 10)), "quasipoisson"),
+        (np.rint(np.exp(4 + NOISE / 3)), "quasipoisson"),
         (np.clip(np.rint(3 + WAVE + NOISE / 2), 1, 5), "gaussian"),
         (WAVE + NOISE > 0, "binomial"),
         (np.where(WAVE + NOISE > 0, "ill", "well"), "binomial"),
@@ -100,10 +106,58 @@ def test_the_basis_grows_for_a_fast_wave_unless_k_is_given():
     assert facts_of(GAMRegressor("y ~ s(x, k=10)"), x=X, y=y)["terms"][0]["k"] == [10]
 
 
+def test_a_long_table_grows_to_the_fit_that_it_would_get_afresh(monkeypatch):
+    monkeypatch.setattr(design, "_IMPORT_COST", 0)
+    x, z, noise = np.random.default_rng(2).random((3, fit.LONG_TABLE))
+    table = {"x": x, "z": z, "y": np.sin(200 * x) + np.sin(4 * z) + noise}
+    grown = GAMRegressor().fit(table)
+    first, second = (term["k"][0] for term in grown.summary().facts["terms"])
+    afresh = GAMRegressor(f"y ~ s(x, k={first}) + s(z, k={second})").fit(table)
+    assert first == 160 and grown.predict(table) == pytest.approx(afresh.predict(table), abs=1e-3)
+
+
+def test_sampled_knots_span_the_data_and_keep_rare_values(monkeypatch):
+    monkeypatch.setattr(growth, "_KNOT_ROWS", 100)
+    monkeypatch.setattr(growth, "_KNOT_VALUES", 50)
+    rare = np.append(np.zeros(ROWS - 7), np.arange(1, 8))
+    spread, few = (term.knots[0] for term in GAMRegressor().fit({"x": X, "r": rare, "y": NOISE}).state_.terms[1:])
+    assert (spread[0], spread[-1]) == (X.min(), X.max()) and np.allclose(spread, np.linspace(0, 1, 10), atol=0.15)
+    assert list(few) == list(range(8))
+
+
+@pytest.mark.parametrize(("y", "mean"), [(NOISE, NOISE.mean()), (X > 0.3, np.mean(X > 0.3))])
+def test_a_model_of_only_an_intercept(surfrbf, folder, y, mean):
+    TABLE.assign(y=y).to_csv("data.csv", index=False)
+    assert surfrbf("fit-gam", "data.csv", "--formula", "y ~ 1", "-o", "m.json", "--plot", "m.png").returncode == 0
+    assert surfrbf("stats", "predict", "m.json", "data.csv", "-o", "out.csv").returncode == 0
+    assert list(pd.read_csv("out.csv")["prediction"]) == pytest.approx([mean] * ROWS, abs=1e-5)
+
+
+def test_binomial_bands_cover_more_of_a_faint_curve():
+    covered = []
+    for seed in range(30):
+        truth = np.cos(3 * np.pi * X) / 3
+        model = GAMClassifier().fit({"x": X, "y": np.random.default_rng(seed).logistic(truth) > 0})
+        columns = model.predict_columns({"x": X})
+        eta, lower, upper = (np.log(columns[name] / (1 - columns[name])) for name in ("prediction", "lower", "upper"))
+        covered.append([abs(eta - truth) < 1.96 * columns["se_link"], (lower < truth) & (truth < upper)])
+    plain, ours = np.mean(covered, axis=(0, 2))
+    assert ours > plain + 0.03
+
+
 @pytest.mark.parametrize(("rows", "method"), [(12, "reml"), (30, "gcv")])
 def test_few_rows_are_not_interpolated(rows, method):
     model = GAMRegressor(method=method).fit(np.random.default_rng(0).random((rows, 8)), NOISE[:rows])
     assert model.summary().facts["edf_total"] < rows - 2
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "cause"),
+    [(10 ** (-300 * X), NOISE, "orders of magnitude"), (1e-200 * (X > 0.5), NOISE, "'x'"), (X, 1e-200 * NOISE, "'y'")],
+)
+def test_numbers_past_the_arithmetic_are_refused(x, y, cause):
+    with pytest.raises(InputError, match=cause):
+        GAMRegressor().fit({"x": x, "y": y})
 
 
 @pytest.mark.parametrize(("shift", "scale"), [(1e9, 1e3), (0, 1e-12)])
@@ -163,13 +217,15 @@ def test_predict_keeps_every_row_and_names_an_unseen_level(surfrbf, folder):
 @pytest.mark.parametrize(
     ("words", "status", "cause"),
     [
-        (["--target", "word"], 3, "has 3 classes"),
+        (["--target", "word"], 3, "has 3 classes ('a', 'b', 'c')"),
         (["--target", "why"], 3, "no column 'why'"),
         (["--family", "poisson"], 3, "needs counts"),
         (["--family", "binomial"], 3, "two values"),
         (["--family", "gaussian", "--link", "log"], 2, "identity link"),
         (["--formula", "y ~ s(g)"], 3, "is a factor"),
         (["--formula", "y ~ s(log(n))"], 3, "n is 0"),
+        (["--formula", "y ~ s(exp(700 * x))"], 3, "too large"),
+        (["--formula", "y ~ x + I(2)"], 2, "names no column"),
         (["--formula", "y ~ s(y)"], 2, "also be a predictor"),
         (["--formula", "y ~ te(x, z, k=100)"], 3, "the limit is 4,000"),
         (["--formula", "y ~ te(x, z)", "--method", "backfit"], 2, "one variable"),

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from bench.additive import calibration, make_table
 from scipy.interpolate import CubicSpline as ScipySpline
+from scipy.special import chdtrc, fdtrc
 
 from surfrbf.stats import GAMRegressor, SplineRegressor
 from surfrbf.stats.families import BY_NAME
@@ -11,9 +12,11 @@ from surfrbf.stats.gam import fit
 from surfrbf.stats.gam.criteria import Gcv, Reml, Trial
 from surfrbf.stats.gam.cubic import CubicSpline
 from surfrbf.stats.gam.design import DenseDesign
+from surfrbf.stats.gam.doubt import smoothness_doubt
 from surfrbf.stats.gam.formula import parse_formula
 from surfrbf.stats.gam.growth import fit_growing
 from surfrbf.stats.gam.sparse_design import SparseDesign
+from surfrbf.stats.gam.tails import upper_tail
 from surfrbf.stats.table import as_table
 
 ROWS = 400
@@ -95,3 +98,29 @@ def test_bands_cover_and_a_null_term_is_seldom_rejected():
     shares = calibration(1000, "gaussian", 60)
     assert 0.93 <= shares["predictions"] <= 0.97 and 0.93 <= shares["effects"] <= 0.97
     assert 0.01 <= shares["rejected"] <= 0.1
+
+
+@pytest.mark.parametrize("residual_df", [None, 1e-3, 1, 7.3, 300, 1e7])
+@pytest.mark.parametrize("rank", [1, 1.4, 2, 9.7, 499])
+def test_tails_are_those_of_scipy(rank, residual_df):
+    statistics = rank * np.append([0, np.inf, 0.99, 1.01], np.geomspace(1e-9, 1e4, 60))
+    truth = chdtrc(rank, statistics) if residual_df is None else fdtrc(rank, residual_df, statistics / rank)
+    ours = [upper_tail(statistic, rank, residual_df) for statistic in statistics]
+    assert ours == pytest.approx(truth, rel=1e-6, abs=1e-250)
+
+
+def test_the_doubt_about_smoothness_is_an_average_over_refits():
+    columns = make_table(500, "binomial", 0)[0]
+    problem = fit.Problem(columns["y"], np.zeros(500), "binomial", "logit", "reml", 4)
+    best = fit_growing(problem, parse_formula("~ s(x1, k=8) + s(x8, k=8)").terms, as_table(columns)).trial
+    total = 0
+    for shift in np.eye(2):
+        moves, weights = [], []
+        for logs in best.logs + np.arange(-20, 20, 0.25)[:, None] * shift:
+            trial = Trial(best.penalties, logs, best.fit.moved(best.fit.step(best.penalties.total(logs))))
+            own = shift @ trial.parts  # With the other λ's share of the penalty counted as data.
+            edf_slope = own @ trial.inverse.diagonal() - own @ trial.inverse**2 @ own
+            moves.append(trial.fit.coefficients - best.fit.coefficients)
+            weights.append(np.exp(Reml(500, True).value(best) - Reml(500, True).value(trial)) * edf_slope)
+        total += np.transpose(moves) * weights @ moves / sum(weights)
+    assert smoothness_doubt(best) == pytest.approx(total, abs=0.01 * total.max())

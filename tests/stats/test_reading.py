@@ -112,6 +112,41 @@ def test_an_ambiguous_comma_is_asked_about(read):
     assert (read(text, decimal=",")["x"], read(text, decimal=".")["x"]) == ([1.25, 2.5], [1250, 2500])
 
 
+def test_an_ambiguous_point_is_asked_about(read):
+    text = "x;y\n950;3\n1.250;4\n"
+    with pytest.raises(InputError, match="--decimal"):
+        read(text)
+    assert read(text, decimal=",")["x"] == [950, 1250]
+    assert read("x;y\n9.500;300\n1.250;4\n")["x"] == [9.5, 1.25]
+
+
+@pytest.mark.parametrize("title", ["Report,2024\n", "Trial 7, second arm\n,\n"])
+def test_a_title_as_wide_as_the_table(read, title):
+    assert read(f"{title}x,y\n1,2\n3,4\n") == {"x": [1, 3], "y": [2, 4]}
+    assert read("x,y\n\nNA,NA\n3,4\n") == {"x": [None, 3], "y": [None, 4]}
+
+
+def test_row_names_without_a_header_cell_as_r_writes_them(read):
+    assert read('"x" "y"\n"1" 5 2\n"2" 7 4\n') == {"column 1": [1, 2], "x": [5, 7], "y": [2, 4]}
+
+
+def test_a_line_break_in_a_late_cell_of_a_long_file(read, monkeypatch):
+    monkeypatch.setattr("surfrbf.stats.reading._PARALLEL_BYTES", 0)
+    assert read("x,g\n" + "1,a\n" * 3000 + '2,"b\nc"\n')["g"] == ["a"] * 3000 + ["b\nc"]
+
+
+@pytest.mark.parametrize("later", ["", '4,"d e"\n'])
+def test_a_stray_quote_never_swallows_rows(read, later):
+    with pytest.raises(InputError, match="line 3,002 opens quotes"):
+        read("x,g\n" + "1,a\n" * 3000 + '2,"b\n' + "3,c\n" * 100 + later)
+    assert read('x,g\n1,5" disk\n2,"a ""b"""\n')["g"] == ['5" disk', 'a "b"']
+
+
+def test_levels_are_sorted_whatever_their_case(tmp_path):
+    (tmp_path / "a.csv").write_text("x,y\n1,Yes\n2,no\n")
+    assert read_table(tmp_path / "a.csv").columns["y"].levels == ("no", "Yes")
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -121,6 +156,7 @@ def test_an_ambiguous_comma_is_asked_about(read):
         ("x,x\n1,2\n", "two columns are named 'x'"),
         (CLEAN + "1,Nord\n", "row 5 has fewer cells"),
         (CLEAN + "1,Nord,2,3\n", "row 5 has more cells"),
+        (CLEAN + '1,"Nord,2\n' + "1,Nord,2\n" * 3, "quotes"),
         (CLEAN + "1e200,Nord,2\n", "too large"),
     ],
 )

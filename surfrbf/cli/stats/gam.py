@@ -14,7 +14,7 @@ from surfrbf.errors import OptionError
 if TYPE_CHECKING:
     from surfrbf.stats.estimator import Estimator
 
-_LONG_FILE_BYTES = 20_000_000
+_LONG_FILE_BYTES = 20_000_000  # About here, a fit starts to use compiled kernels.
 
 
 @click.command("gam")
@@ -74,5 +74,4 @@ def _import_meanwhile() -> None:
     """Load what a long table's fit needs while the table is parsed, which leaves the interpreter idle."""
     import_module("surfrbf.stats.reading")
     import_module("surfrbf.stats.gam.estimators")
-    modules = "surfrbf.stats.gam.sparse_design", "scipy.special"
-    Thread(target=lambda: [import_module(name) for name in modules]).start()
+    Thread(target=import_module, args=["surfrbf.stats.gam.sparse_design"]).start()

@@ -14,6 +14,8 @@ from surfrbf.stats.gam.formula import FEWEST_KNOTS, Request
 from surfrbf.stats.gam.terms import Strand, Term
 from surfrbf.stats.table import Table
 
+_CLOSEST_KNOTS = 1e-30  # As a share of their span. The penalty grows with the inverse cube, and would overflow.
+
 
 @dataclass(frozen=True)
 class Block:
@@ -40,6 +42,8 @@ def build_blocks(request: Request, table: Table, counts: tuple[int, ...], distin
             )
     inputs = [variable.evaluate(table) for variable in request.variables]
     knots = tuple(map(spread_knots, distinct, counts))
+    if any(np.diff(each).min() <= _CLOSEST_KNOTS * np.ptp(each) for each in knots):
+        raise InputError(f"{request.label} spans too many orders of magnitude; remove the outliers, or take logarithms")
     levels = request.by.levels(table) if request.by else None
     # As in mgcv, a smooth that multiplies a number is not centered, and those of a factor's levels are on all rows.
     centered = request.kind != "ti" and (request.by is None or levels is not None)

@@ -9,6 +9,12 @@ from numpy.typing import NDArray
 from surfrbf.arrays import Floats, Indices
 
 _BUCKETS = 4096  # So many more than knots that few hold one.
+_CACHED_ROWS = 1 << 16
+
+
+def cached_pieces(rows: int) -> list[slice]:
+    """Ranges short enough for NumPy's temporary arrays to stay in the processor's cache."""
+    return [slice(start, start + _CACHED_ROWS) for start in range(0, rows, _CACHED_ROWS)]
 
 
 def distinct_values(x: Floats) -> Floats:
@@ -38,10 +44,12 @@ class CubicSpline:
     def locate(self, x: Floats) -> tuple[Indices, Floats]:
         """Each x's cell, and its position u there: 0 to 1 between knots, and from the end knot outside them."""
         gaps = np.diff(self.knots)
-        cells = _count_below(self.knots, x)
-        positions = x - np.append(self.knots[0], self.knots).take(cells)
-        positions /= np.concatenate([gaps[:1], gaps, gaps[-1:]]).take(cells)
-        return cells.astype(np.int32), positions
+        starts, widths = np.append(self.knots[0], self.knots), np.concatenate([gaps[:1], gaps, gaps[-1:]])
+        cells, positions = np.empty(len(x), np.int32), np.empty(len(x))
+        for rows in cached_pieces(len(x)):
+            cells[rows] = own = _count_below(self.knots, x[rows])
+            np.divide(x[rows] - starts.take(own), widths.take(own), out=positions[rows])
+        return cells, positions
 
     def basis(self, x: Floats) -> Floats:
         """(n, k): column j is the spline that is 1 at knot j, and 0 at the others."""

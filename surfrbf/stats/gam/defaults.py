@@ -12,8 +12,11 @@ from surfrbf.stats.table import Table
 FEW_VALUES = 5  # A column with no more than these gets a linear term.
 _ROWS_PER_SMOOTH = 3  # With fewer rows for each column, all terms are linear.
 _LARGEST_TYPICAL_COUNT = 10_000  # Whole numbers with a larger median are amounts, such as prices.
+_FIRST_ROWS = 100  # These settle it for most long columns.
 _DISPERSION_MARGIN = 0.1  # Changes standard errors by 5%.
 _DISPERSION_SIGMAS = 2.5
+_SKEW_SIGMAS = 2.0
+_CLEAR_EVIDENCE = 6.0  # Twice the logarithm of a likelihood ratio of 20.
 
 
 def choose_family(y: Floats, name: str, family: str | None, link: str | None, has_offset: bool) -> tuple[str, str]:
@@ -38,10 +41,25 @@ def is_poisson(dispersion: float, y: Floats) -> bool:
     return bool(abs(dispersion - 1) <= max(_DISPERSION_MARGIN, _DISPERSION_SIGMAS * error))
 
 
+def is_measurement(y: Floats, mean: Floats) -> bool:
+    """Whether whole numbers, such as ages or days of the year, lack both marks of counts about their fitted mean.
+
+    The residuals of counts lean to the right, and their variance grows with the mean. A zero also speaks for counts.
+    """
+    mean = np.maximum(mean, np.finfo(float).eps)
+    pearson = (y - mean) / np.sqrt(mean)
+    if not (dispersion := np.mean(pearson**2)):
+        return False
+    skew, skew_of_counts = np.mean(pearson**3) / dispersion**1.5, np.sqrt(dispersion / mean.mean())
+    if skew > max(_SKEW_SIGMAS * np.sqrt(6 / len(y)), skew_of_counts / 2):
+        return False
+    growth = len(y) * np.log(np.mean((y - mean) ** 2) / dispersion) - np.log(mean).sum()
+    return bool(growth < (_CLEAR_EVIDENCE if y.min() else -_CLEAR_EVIDENCE))
+
+
 def default_term(name: str, table: Table) -> Request:
     column = table.columns[name]
-    # The first rows settle it for most long columns.
-    few = all(len(np.unique(values)) <= FEW_VALUES for values in (column.values[:100], column.values))
+    few = all(len(np.unique(values)) <= FEW_VALUES for values in (column.values[:_FIRST_ROWS], column.values))
     is_plain = column.levels or few or table.rows < _ROWS_PER_SMOOTH * len(table.columns)
     return Request("plain" if is_plain else "s", (Expression("column", name),))
 

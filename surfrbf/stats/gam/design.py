@@ -25,8 +25,8 @@ class Design(Protocol):
     def transposed(self, values: Floats) -> Floats:
         """Xᵀv"""
 
-    def gram(self, weights: Floats) -> Floats:
-        """XᵀWX, for weights that are not negative."""
+    def gram(self, weights: Floats, known: Floats | None = None) -> Floats:
+        """XᵀWX, for weights that are not negative. `known` may hold some of its blocks, and NaN elsewhere."""
 
     def forms(self, matrix: Floats) -> Floats:
         """The diagonal of XMXᵀ, for a symmetric M."""
@@ -57,7 +57,7 @@ class DenseDesign:
     def transposed(self, values: Floats) -> Floats:
         return np.sum(self._each(lambda piece, rows: values[rows] @ piece), axis=0)
 
-    def gram(self, weights: Floats) -> Floats:
+    def gram(self, weights: Floats, known: Floats | None = None) -> Floats:
         def of_pieces(start: int, stop: int) -> Floats:
             pieces = (
                 self._piece(first) * roots[first : first + _PIECE_ROWS] for first in range(start, stop, _PIECE_ROWS)

@@ -13,7 +13,7 @@ from surfrbf.errors import InputError, OptionError
 from surfrbf.stats.checks import check_choice, check_number
 from surfrbf.stats.estimator import Classifier, Estimator, Regressor
 from surfrbf.stats.families import BY_NAME, LINKS, band_columns
-from surfrbf.stats.gam.defaults import choose_family, default_term, is_poisson
+from surfrbf.stats.gam.defaults import choose_family, default_term, is_measurement, is_poisson
 from surfrbf.stats.gam.fit import Problem, fit_blocks
 from surfrbf.stats.gam.formula import Formula, Request, parse_formula, parse_offset
 from surfrbf.stats.gam.growth import fit_growing
@@ -59,8 +59,6 @@ class _GAM(Estimator):
     def _wanted_columns(self, predictors: Sequence[str] | None) -> Wanted:
         formula = self._formula()
         required, others = [*formula.columns, *(predictors or ())], formula.others and not predictors
-        if not (required or others):
-            raise OptionError("the formula names no predictor")
         target = formula.response.column if formula.response else None
         return Wanted(target, required, others, formula.excluded, formula.factors)
 
@@ -79,8 +77,12 @@ class _GAM(Estimator):
             fit, overdispersed = fit_growing(problem, requests, table), False
             if (dispersion := infer(fit).dispersion if link == "log" else None) is not None:
                 overdispersed = dispersion > 1 and not is_poisson(dispersion, y)
+                is_guess = self.family is None and self.link is None and not formula.offsets
                 if self.family == "poisson" or (self.family is None and is_poisson(dispersion, y)):
                     fit = fit_blocks(replace(problem, family="poisson"), fit.blocks)
+                elif is_guess and is_measurement(y, BY_NAME[link].mean(fit.eta)):
+                    problem = replace(problem, family="gaussian", link="identity")
+                    fit, overdispersed = fit_growing(problem, requests, table), False
             return conclude(fit, name, tuple(formula.offsets), overdispersed)
 
     def _check_options(self, requests: Sequence[Request]) -> None:
@@ -100,13 +102,12 @@ class _GAM(Estimator):
 
     def _mean(self, values: Floats) -> Floats:
         with using_threads():
-            return BY_NAME[self.state_.link].mean(self.state_.predictor(self._table(values), with_errors=False)[0])
+            return BY_NAME[self.state_.link].mean(self.state_.predictor(self._table(values))[0])
 
     def _columns(self, values: Floats) -> dict[str, np.ndarray]:
         with using_threads():
-            return band_columns(
-                BY_NAME[self.state_.link], *self.state_.predictor(self._table(values), with_errors=True)
-            )
+            eta, errors = self.state_.predictor(self._table(values), self.state_.covariances)
+        return band_columns(BY_NAME[self.state_.link], eta, errors[-1]) | {"se_link": errors[0]}
 
     def _summary(self) -> Summary:
         family_given = self.family is not None and not isinstance(self, Classifier)
@@ -135,14 +136,8 @@ class GAMRegressor(_GAM, Regressor):
         method: str = "reml",
         df: float | None = None,
     ) -> None:
-        self.formula, self.family, self.link, self.offset, self.method, self.df = (
-            formula,
-            family,
-            link,
-            offset,
-            method,
-            df,
-        )
+        self.formula, self.family, self.link = formula, family, link
+        self.offset, self.method, self.df = offset, method, df
 
     def _predict(self, values: Floats) -> Floats:
         return self._mean(values)

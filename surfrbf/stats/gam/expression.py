@@ -7,7 +7,7 @@ import numpy as np
 
 from surfrbf.arrays import Floats
 from surfrbf.errors import InputError
-from surfrbf.stats.table import Table
+from surfrbf.stats.table import LARGEST, Table
 
 FUNCTIONS: dict[str, Callable] = {
     "log": np.log,
@@ -56,8 +56,8 @@ class Expression:
         if self.levels(table):
             raise InputError(f"column {self.text!r} is a factor, where the formula needs numbers")
         values = self.evaluate(table)
-        if not np.isfinite(values).all():
-            row = np.isfinite(values).argmin()
+        if self.operation != "column" and not (usable := np.abs(values) <= LARGEST).all():
+            row = usable.argmin()
             cause = ", ".join(f"{name} is {table.columns[table.find(name)].values[row]:g}" for name in self.columns)
-            raise InputError(f"{self.text} is not finite where {cause}")
+            raise InputError(f"{self.text} is undefined or too large where {cause}")
         return values

@@ -14,7 +14,7 @@ from surfrbf.stats.gam.criteria import Gcv, Penalties, Reml, Trial
 from surfrbf.stats.gam.design import make_design
 from surfrbf.stats.gam.likelihood import Expansion, Likelihood
 from surfrbf.stats.gam.smoothness import Criterion, choose_exactly, choose_for_quadratic, choose_on_the_way
-from surfrbf.stats.gam.terms import column_ranges
+from surfrbf.stats.gam.terms import Term, column_ranges
 
 # From this many rows, the weights barely move with the smoothing parameters, and ignoring that saves most passes.
 LONG_TABLE = 20_000
@@ -42,6 +42,32 @@ class Problem:
 
 
 @dataclass(frozen=True)
+class Groundwork:
+    """What a fit can spare the next, in which some of the same terms have larger bases."""
+
+    terms: Sequence[Term]
+    gram: Floats  # With only the intercept fitted, where both fits start.
+    logs: Floats
+    deviance: float
+
+    def has(self, term: Term) -> bool:
+        return any(term is own for own in self.terms)
+
+    def known_logs(self, blocks: Sequence[Block]) -> Floats:
+        """Zero for the terms that have changed: one that was straight would stay so."""
+        return self.logs * np.array([self.has(block.term) for block in blocks for _ in block.penalties])
+
+    def known_gram(self, terms: Sequence[Term]) -> Floats:
+        """NaN in the rows and columns of the terms that have changed."""
+        old, new = (
+            np.repeat([self.has(term) for term in terms], [term.size for term in each]) for each in (self.terms, terms)
+        )
+        known = np.full((len(new), len(new)), np.nan)
+        known[np.ix_(new, new)] = self.gram[np.ix_(old, old)]
+        return known
+
+
+@dataclass(frozen=True)
 class Fit:
     problem: Problem
     blocks: Sequence[Block]
@@ -50,19 +76,23 @@ class Fit:
     eta: Floats
     aliased: Flags  # For each column,
     runaway: Flags  # as is this: its coefficient would be infinite without a prior.
+    groundwork: Groundwork
 
     @property
     def ranges(self) -> list[slice]:
         return column_ranges([block.term for block in self.blocks])
 
 
-def fit_blocks(problem: Problem, blocks: Sequence[Block]) -> Fit:
+def fit_blocks(problem: Problem, blocks: Sequence[Block], earlier: Groundwork | None = None) -> Fit:
     """The first block is the intercept."""
     design = make_design([block.strands for block in blocks])
     likelihood = Likelihood(design, BY_NAME[problem.link], problem.response, problem.offset)
     coefficients = np.zeros(sum(block.term.size for block in blocks))
     coefficients[0] = likelihood.link.start(problem.response, problem.offset)
-    start = likelihood.expand(coefficients, coefficients[0] + problem.offset)
+    terms = [block.term for block in blocks]
+    start = likelihood.expand(
+        coefficients, coefficients[0] + problem.offset, known=earlier and earlier.known_gram(terms)
+    )
     diagonals = _starting_penalties(blocks, start.gram.diagonal())
     unpenalized = diagonals.sum(axis=0) == 0
     aliased = _aliased(start.gram, unpenalized)
@@ -71,14 +101,18 @@ def fit_blocks(problem: Problem, blocks: Sequence[Block]) -> Fit:
         raise InputError(
             f"{len(problem.response):,} rows are too few for {needed:,} effects; --predictors picks fewer columns"
         )
-    trial, runaway = _solve(problem, blocks, likelihood, penalties, start)
+    # A short table's criterion may have several minima, so it is searched afresh.
+    logs = earlier.known_logs(blocks) if earlier and len(problem.response) >= LONG_TABLE else np.zeros(len(diagonals))
+    trial, runaway = _solve(problem, blocks, likelihood, penalties, start, logs)
     eta = likelihood.predictor(trial.fit.coefficients)
     if problem.family == "binomial" and len(diagonals) and np.array_equal(eta > 0, problem.response):
         # With every row classed right, the smoothing parameters run toward zero, so the bends need the prior too.
         runaway = runaway if runaway.any() else _largest(trial.fit.coefficients, start)
-        trial, _ = _solve(problem, blocks, likelihood, _with_prior(penalties, blocks, start, bends=True), start)
+        penalties = _with_prior(penalties, blocks, start, bends=True)
+        trial, _ = _solve(problem, blocks, likelihood, penalties, start, logs)
         eta = likelihood.predictor(trial.fit.coefficients)
-    return Fit(problem, blocks, likelihood, trial, eta, aliased, runaway)
+    groundwork = Groundwork(terms, start.gram, trial.logs, trial.fit.deviance)
+    return Fit(problem, blocks, likelihood, trial, eta, aliased, runaway, groundwork)
 
 
 def freedom_of(block: Block, problem: Problem) -> float:
@@ -87,9 +121,14 @@ def freedom_of(block: Block, problem: Problem) -> float:
 
 
 def _solve(
-    problem: Problem, blocks: Sequence[Block], likelihood: Likelihood, penalties: Penalties, start: Expansion
+    problem: Problem,
+    blocks: Sequence[Block],
+    likelihood: Likelihood,
+    penalties: Penalties,
+    start: Expansion,
+    guess: Floats,
 ) -> tuple[Trial, Flags]:
-    """The fit, and the runaway columns."""
+    """The fit, and the runaway columns. A Gaussian fit searches for ρ from the guess."""
     rows, logs = len(problem.response), np.zeros(len(penalties.diagonals))
     criterion = (Gcv if problem.method == "gcv" else Reml)(rows, problem.known_scale)
     runaway = np.zeros(len(penalties.fixed), bool)
@@ -108,7 +147,7 @@ def _solve(
         smooths = [(columns, freedom_of(block, problem)) for columns, block in ranges if len(block.penalties)]
         return backfit(likelihood, penalties, start, smooths), runaway
     if problem.family == "gaussian":
-        return choose_for_quadratic(criterion, penalties, start, logs), runaway
+        return choose_for_quadratic(criterion, penalties, start, guess), runaway
     return choose_exactly(criterion, penalties, start, likelihood), runaway
 
 

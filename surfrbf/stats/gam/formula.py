@@ -108,6 +108,8 @@ class _Parser:
             self.steps = 0
             smooth = self.call(*SMOOTHS)
             term = self.smooth(smooth) if smooth else Request("plain", (self.atom(),))
+            if not term.variables[0].columns:
+                self.fail(f"{term.label} names no column")
             if term.label in [other.label for other in self.result.terms]:
                 self.fail(f"{term.label} appears twice")
             self.result.terms.append(term)

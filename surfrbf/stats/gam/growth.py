@@ -12,8 +12,8 @@ from surfrbf.arrays import Floats
 from surfrbf.compute.threads import in_pieces
 from surfrbf.errors import InputError
 from surfrbf.stats.gam.bases import Block, build_blocks, intercept_block
-from surfrbf.stats.gam.cubic import distinct_values
-from surfrbf.stats.gam.fit import Fit, Problem, fit_blocks
+from surfrbf.stats.gam.cubic import cached_pieces, distinct_values
+from surfrbf.stats.gam.fit import Fit, Groundwork, Problem, fit_blocks
 from surfrbf.stats.gam.formula import FEWEST_KNOTS, Request
 from surfrbf.stats.gam.inference import infer
 from surfrbf.stats.table import Table
@@ -29,6 +29,9 @@ _MOST_KNOTS = {1: 160, 2: 20}  # By the number of variables.
 _BACKFIT_KNOTS = 60  # With these, a smooth of a few degrees of freedom is the smoothing spline to three digits.
 _CROWDED = 0.75  # A smooth whose edf exceed this share of its columns is held back by its basis.
 _PATTERN_SIGMAS = 4.0
+_AS_NOISY = 0.95  # Of the deviance before growth.
+_KNOT_ROWS = 100_000  # So many place the quantiles of a longer column well enough,
+_KNOT_VALUES = 10_000  # if they hold this many values. Otherwise each rare value counts.
 
 log = logging.getLogger(__name__)
 
@@ -52,22 +55,32 @@ def fit_growing(problem: Problem, requests: Sequence[Request], table: Table) -> 
     """Bases without a given k double until each has room to spare, and leaves no pattern in the residuals."""
     plans = _first_plans(problem, _each(lambda request: _plan(request, table), requests), table.rows)
     built: dict[int, list[Block]] = {}
+    earlier = None
     while True:
         log.info("Fitting %d coefficients", sum(plan.columns for plan in plans))
         built |= _build({index: plan for index, plan in enumerate(plans) if index not in built}, table)
-        fit = fit_blocks(problem, _in_order(built, table))
-        if problem.method == "backfit" or not (grown := _grown(plans, fit)):
+        fit = fit_blocks(problem, _in_order(built, table), earlier)
+        if problem.method == "backfit" or not (grown := _grown(plans, fit, earlier)):
             return fit
         built = {index: built[index] for index, plan in enumerate(plans) if plan.knots == grown[index].knots}
-        plans = grown
+        plans, earlier = grown, fit.groundwork
         del fit  # Or two model matrices would be held at once.
 
 
 def _plan(request: Request, table: Table) -> _Plan:
     if request.kind == "plain":
         return _Plan(request, [], (), len(request.variables[0].levels(table) or "x"))
-    distinct = [distinct_values(variable.finite_numbers(table)) for variable in request.variables]
+    distinct = [_knot_values(variable.finite_numbers(table), bool(request.knots)) for variable in request.variables]
     return _Plan(request, distinct, (), len((request.by and request.by.levels(table)) or "x"))
+
+
+def _knot_values(x: Floats, exactly: bool) -> Floats:
+    """The distinct values that knots are spread through. A given k gets mgcv's knots exactly."""
+    if not exactly and len(x) > 2 * _KNOT_ROWS:
+        rows = np.sort(np.random.default_rng(0).integers(len(x), size=_KNOT_ROWS))
+        if len(sample := distinct_values(np.append(x[rows], [x.min(), x.max()]))) >= _KNOT_VALUES:
+            return sample
+    return distinct_values(x)
 
 
 def _first_plans(problem: Problem, plans: list[_Plan], rows: int) -> list[_Plan]:
@@ -114,11 +127,11 @@ def _in_order(built: dict[int, list[Block]], table: Table) -> list[Block]:
     return [intercept_block(table), *sorted(blocks, key=lambda block: block.term.kind == "smooth")]
 
 
-def _grown(plans: list[_Plan], fit: Fit) -> list[_Plan] | None:
+def _grown(plans: list[_Plan], fit: Fit, earlier: Groundwork | None) -> list[_Plan] | None:
     """With the cramped bases doubled, as far as the budget goes. None if there is no change."""
     if all(plan.request.knots or not plan.distinct for plan in plans):
         return None
-    cramped, room = _cramped(fit), min(_BUDGET, len(fit.eta) // 2) - sum(plan.columns for plan in plans)
+    cramped, room = _cramped(fit, earlier), min(_BUDGET, len(fit.eta) // 2) - sum(plan.columns for plan in plans)
     grown = []
     for plan in plans:
         larger = plan
@@ -129,14 +142,19 @@ def _grown(plans: list[_Plan], fit: Fit) -> list[_Plan] | None:
     return grown if any(new.knots != old.knots for new, old in zip(grown, plans, strict=True)) else None
 
 
-def _cramped(fit: Fit) -> list[Request | None]:
+def _cramped(fit: Fit, earlier: Groundwork | None) -> list[Request | None]:
     inference = infer(fit)
     score, weights = fit.likelihood.link.score_and_weights(fit.problem.response, fit.eta)
-    variances = np.maximum(inference.scale * weights, 1e-300)
+    variances = np.maximum(inference.scale * weights, np.finfo(float).tiny)
+    is_as_noisy = earlier is not None and inference.deviance > _AS_NOISY * earlier.deviance
 
     def is_cramped(smooth: tuple[Block, slice]) -> bool:
         block, columns = smooth
-        return inference.edf[columns].sum() > _CROWDED * block.term.size or _leaves_pattern(block, score, variances)
+        if inference.edf[columns].sum() > _CROWDED * block.term.size:
+            return True
+        # A basis that passed before passes again, unless growth elsewhere has cleared much of the noise.
+        has_passed = is_as_noisy and earlier is not None and earlier.has(block.term)
+        return not has_passed and _leaves_pattern(block, score, variances)
 
     smooths = [each for each in zip(fit.blocks, fit.ranges, strict=True) if each[0].term.kind == "smooth"]
     return [block.request for (block, _), cramped in zip(smooths, _each(is_cramped, smooths), strict=True) if cramped]
@@ -148,10 +166,14 @@ def _leaves_pattern(block: Block, score: Floats, variances: Floats) -> bool:
     It finds waves too short for the basis to see at all, where the edf stay low.
     """
     strand = block.strands[0]
-    bins = 4 * strand.cells + np.clip(4 * strand.positions, 0, 3).astype(np.intp)
-    if strand.factors is not None:
-        score, variances = score * strand.factors, variances * strand.factors**2
+    sums = np.zeros((3, 4 * len(strand.cubics)))
+    for rows in cached_pieces(len(score)):
+        bins = 4 * strand.cells[rows] + np.clip(4 * strand.positions[rows], 0, 3).astype(np.intp)
+        own, expected = score[rows], variances[rows]
+        if strand.factors is not None:
+            own, expected = own * strand.factors[rows], expected * strand.factors[rows] ** 2
+        sums += [np.bincount(bins, each, sums.shape[1]) for each in (own, own * own, expected)]
     # The larger of the expected and the observed variance, so that outliers and uneven noise make no pattern.
-    spread = np.maximum(np.bincount(bins, variances), np.bincount(bins, score * score))
-    squares = np.bincount(bins, score)[spread > 0] ** 2 / spread[spread > 0]
+    spread = sums[1:].max(axis=0)
+    squares = sums[0, spread > 0] ** 2 / spread[spread > 0]
     return bool(squares.sum() > len(squares) + _PATTERN_SIGMAS * math.sqrt(2 * len(squares)))

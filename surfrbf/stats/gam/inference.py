@@ -8,8 +8,11 @@ from surfrbf.arrays import Floats
 from surfrbf.stats.families import Probit
 from surfrbf.stats.gam.fit import Fit
 from surfrbf.stats.gam.likelihood import Likelihood
+from surfrbf.stats.gam.tails import upper_tail
 
 _NEGLIGIBLE = 1e-14  # An eigenvalue, as a share of the largest.
+_FEWEST_RESIDUAL_DF = 1e-3  # Keeps the scale of an interpolating fit finite.
+_MOST_STEPS, _SETTLED = 50, 1e-12  # For the null model's intercept; the second is its squared score, relatively.
 
 
 @dataclass(frozen=True)
@@ -31,20 +34,24 @@ def infer(fit: Fit) -> Inference:
     inverse = trial.inverse * np.outer(~fit.aliased, ~fit.aliased)
     influence = inverse @ trial.fit.gram
     edf, deviance = influence.diagonal(), link.deviance(y, fit.eta)
-    residual_df = max(len(y) - edf.sum(), 1e-3)
+    residual_df = residual_freedom(len(y), edf.sum())
     dispersion = _dispersion(y, link.mean(fit.eta), residual_df) if fit.problem.link == "log" else None
     scale = 1.0 if fit.problem.known_scale else deviance / residual_df if dispersion is None else dispersion
     test_edf = 2 * edf - np.einsum("ij,ji->i", influence, influence)
     return Inference(trial.fit.gram, scale * inverse, edf, test_edf, deviance, scale, residual_df, dispersion)
 
 
+def residual_freedom(rows: int, edf: float) -> float:
+    return max(rows - edf, _FEWEST_RESIDUAL_DF)
+
+
 def null_deviance(likelihood: Likelihood) -> float:
     """With only the intercept and the offset."""
     link, y, offset = likelihood.link, likelihood.response, likelihood.offset
     intercept = link.start(y, offset)
-    for _ in range(50):
+    for _ in range(_MOST_STEPS):
         score, weights = link.score_and_weights(y, intercept + offset)
-        if score.sum() ** 2 <= 1e-12 * (score @ score):
+        if score.sum() ** 2 <= _SETTLED * (score @ score):
             break
         intercept += np.clip(score.sum() / weights.sum(), -1, 1)
     return link.deviance(y, intercept + offset)
@@ -71,14 +78,6 @@ def p_value(coefficients: Floats, inference: Inference, columns: slice, known_sc
         cross = np.sqrt(2 * part * (1 - part)) * scores[whole - 1] * scores[whole]
     residual_df = None if known_scale else inference.residual_df
     return (upper_tail(statistic + cross, rank, residual_df) + upper_tail(statistic - cross, rank, residual_df)) / 2
-
-
-def upper_tail(statistic: float, rank: float, residual_df: float | None) -> float:
-    """Of χ², or of rank · F if the scale was estimated."""
-    from scipy.special import chdtrc, fdtrc
-
-    statistic = max(statistic, 0)
-    return float(chdtrc(rank, statistic) if residual_df is None else fdtrc(rank, residual_df, statistic / rank))
 
 
 def _dispersion(y: Floats, mean: Floats, residual_df: float) -> float:

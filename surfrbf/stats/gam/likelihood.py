@@ -71,10 +71,12 @@ class Likelihood:
     def predictor(self, coefficients: Floats) -> Floats:
         return self.design.times(coefficients) + self.offset
 
-    def expand(self, coefficients: Floats, eta: Floats, deviance: float | None = None) -> Expansion:
+    def expand(
+        self, coefficients: Floats, eta: Floats, deviance: float | None = None, known: Floats | None = None
+    ) -> Expansion:
         score, weights = self.link.score_and_weights(self.response, eta)
         deviance = self.link.deviance(self.response, eta) if deviance is None else deviance
-        return Expansion(coefficients, deviance, self.design.transposed(score), self.design.gram(weights))
+        return Expansion(coefficients, deviance, self.design.transposed(score), self.design.gram(weights, known))
 
     def descend(self, start: Expansion, step: Floats, penalty: Floats) -> Expansion:
         """Take the step, halved until the penalized deviance does not rise."""

@@ -1,5 +1,6 @@
 """A fitted GAM: what is saved, and how it predicts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from surfrbf.arrays import Floats
 from surfrbf.compute.threads import in_pieces
 from surfrbf.stats.families import BY_NAME, NORMAL_975
 from surfrbf.stats.gam.design import make_design
+from surfrbf.stats.gam.doubt import smoothness_doubt
 from surfrbf.stats.gam.expression import Expression
 from surfrbf.stats.gam.fit import Fit, freedom_of
 from surfrbf.stats.gam.inference import infer, null_deviance, p_value
@@ -41,20 +43,26 @@ class Model:
     scale: float
     dispersion: float | None
     overdispersed: bool
+    band_covariance: Floats | None = None  # If bands allow for the choice of smoothness, which `covariance` does not.
 
     def __post_init__(self) -> None:
         size = sum(term.size for term in self.terms)
-        shapes = self.coefficients.shape, self.covariance.shape, len(self.findings)
-        if shapes != ((size,), (size, size), len(self.terms)) or self.link not in BY_NAME:
+        shapes = self.coefficients.shape, {each.shape for each in self.covariances}, len(self.findings)
+        if shapes != ((size,), {(size, size)}, len(self.terms)) or self.link not in BY_NAME:
             raise ValueError("its parts do not fit together")
 
-    def predictor(self, table: Table, with_errors: bool) -> tuple[Floats, Floats]:
-        """The linear predictor and, if asked, its standard errors. NaN where the formula's functions are undefined."""
+    @property
+    def covariances(self) -> list[Floats]:
+        """The first gives standard errors, and the last bands."""
+        return [self.covariance] if self.band_covariance is None else [self.covariance, self.band_covariance]
+
+    def predictor(self, table: Table, covariances: Sequence[Floats] = ()) -> tuple[Floats, Floats]:
+        """The linear predictor, and its standard errors under each covariance. NaN where a function is undefined."""
         parts = [*self.offsets, *(part for term in self.terms for part in (*term.variables, term.by) if part)]
         valid = np.ones(table.rows, bool)
         for part in parts:
             valid &= part.operation == "column" or np.isfinite(part.evaluate(table))
-        eta, errors = np.full((2, table.rows), np.nan)
+        eta, errors = np.full(table.rows, np.nan), np.full((len(covariances), table.rows), np.nan)
         if not valid.any():
             return eta, errors
         if not valid.all():
@@ -62,8 +70,8 @@ class Model:
             table = Table(columns, int(valid.sum()))
         design = make_design(in_pieces(lambda index, _: self.terms[index].strands(table), len(self.terms), 1))
         eta[valid] = design.times(self.coefficients) + sum(offset.evaluate(table) for offset in self.offsets)
-        if with_errors:
-            errors[valid] = np.sqrt(np.maximum(design.forms(self.covariance), 0))
+        for own, covariance in zip(errors, covariances, strict=True):
+            own[valid] = np.sqrt(np.maximum(design.forms(covariance), 0))
         return eta, errors
 
     def effect(self, index: int, inputs: list[Floats]) -> tuple[Floats, Floats, Floats]:
@@ -74,7 +82,7 @@ class Model:
         """
         term, columns = self.terms[index], column_ranges(self.terms)[index]
         own, least = term.matrix_at(inputs), self.mean_variance * (term.kind == "smooth" and term.by is None)
-        variances = np.einsum("ij,ij->i", own @ self.covariance[columns, columns], own)
+        variances = np.einsum("ij,ij->i", own @ self.covariances[-1][columns, columns], own)
         values, reach = own @ self.coefficients[columns], NORMAL_975 * np.sqrt(np.maximum(variances, least))
         return values, values - reach, values + reach
 
@@ -87,6 +95,8 @@ def conclude(fit: Fit, response: str, offsets: tuple[Expression, ...], overdispe
         edf = freedom_of(block, problem) if given else inference.edf[columns].sum()
         chance = p_value(coefficients, inference, columns, problem.known_scale)
         findings.append(Finding(float(edf), chance, bool(fit.aliased[columns].any()), bool(fit.runaway[columns].any())))
+    # Other families' bands cover 95% or more as they are.
+    is_doubtful = problem.family == "binomial" and problem.method == "reml" and len(fit.trial.logs)
     return Model(
         family=problem.family,
         link=problem.link,
@@ -102,4 +112,5 @@ def conclude(fit: Fit, response: str, offsets: tuple[Expression, ...], overdispe
         scale=inference.scale,
         dispersion=inference.dispersion,
         overdispersed=overdispersed,
+        band_covariance=inference.covariance + smoothness_doubt(fit.trial) if is_doubtful else None,
     )

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from surfrbf.stats.gam.fit import PRIOR_DEVIATION
-from surfrbf.stats.gam.inference import upper_tail
+from surfrbf.stats.gam.inference import residual_freedom
 from surfrbf.stats.gam.model import Model
+from surfrbf.stats.gam.tails import upper_tail
 from surfrbf.stats.gam.terms import Term, column_ranges
 from surfrbf.stats.schema import Schema
 from surfrbf.stats.summary import Summary, aligned
@@ -26,6 +27,7 @@ def summarize(model: Model, schema: Schema, method: str, family_given: bool, for
     ]
     terms.sort(key=lambda term: term["kind"] != "smooth")
     edf = sum(finding.edf for finding in model.findings)
+    residual_df = residual_freedom(schema.rows_used, edf)
     facts: dict[str, Any] = {
         "family": model.family,
         "link": model.link,
@@ -34,11 +36,11 @@ def summarize(model: Model, schema: Schema, method: str, family_given: bool, for
         "deviance": model.deviance,
         "null_deviance": model.null_deviance,
         "deviance_explained": 1 - model.deviance / model.null_deviance if model.null_deviance else 0.0,
-        "gcv": schema.rows_used * model.deviance / max(schema.rows_used - edf, 1e-3) ** 2,
+        "gcv": schema.rows_used * model.deviance / residual_df**2,
         "scale": model.scale,
         "dispersion": model.dispersion,
         "terms": terms,
-        "coefficients": _coefficients(model, schema, schema.rows_used - edf),
+        "coefficients": _coefficients(model, schema, residual_df),
         "notes": _notes(model),
     }
     family = f"Family: {model.family}, {model.link} link"
@@ -89,13 +91,13 @@ def _coefficients(model: Model, schema: Schema, residual_df: float) -> list[dict
         elif term.kind == "factor":
             for column, level in enumerate(levels_of(term, schema)[1:], columns.start):
                 contrasts[f"{term.label}: {level}"] = np.eye(1, size, column)[0]
-    freedom = None if model.family in ("binomial", "poisson") else max(residual_df, 1e-3)
+    freedom = None if model.family in ("binomial", "poisson") else residual_df
     rows = []
     for name, contrast in contrasts.items():
         used = np.flatnonzero(contrast)
         variance = contrast[used] @ model.covariance[np.ix_(used, used)] @ contrast[used]
         estimate, error = float(contrast @ model.coefficients), float(np.sqrt(max(variance, 0)))
-        chance = upper_tail((estimate / error) ** 2, 1, freedom) if error else None
+        chance = upper_tail(estimate / error * (estimate / error), 1, freedom) if error else None
         rows.append({"name": name, "estimate": estimate, "se": error or None, "p_value": chance})
     return rows
 
@@ -108,7 +110,7 @@ def _notes(model: Model) -> list[str]:
     notes, pairs = [], list(zip(model.terms, model.findings, strict=True))
     if separating := ", ".join(term.label for term, finding in pairs if finding.separates):
         notes.append(
-            f"Separation: {separating} predicts some responses perfectly, so the best estimates would be infinite. "
+            f"Separation: {separating} can predict some responses perfectly, so the best estimates would be infinite. "
             f"A weak prior (standard deviation {PRIOR_DEVIATION:g}) keeps them finite; "
             "trust their signs, not their sizes or p-values."
         )

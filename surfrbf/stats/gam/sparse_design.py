@@ -55,9 +55,12 @@ class SparseDesign:
             total[place] += part
         return total
 
-    def gram(self, weights: Floats) -> Floats:
+    def gram(self, weights: Floats, known: Floats | None = None) -> Floats:
+        known = np.full((self.columns, self.columns), np.nan) if known is None else known
+        pairs = [pair for pair in self.pairs if np.isnan(known[self.places[pair[0]], self.places[pair[1]]]).any()]
+
         def of_pair(index: int, _: int) -> Floats:
-            first, second = self.pairs[index]
+            first, second = pairs[index]
             one, other = self.strands[first], self.strands[second]
             sums = aligned(len(one.cubics), len(other.cubics), 4, 8).view(np.float64)  # Tiles of 4 × 4.
             scaled = _scaled(weights, slice(None), one, other)
@@ -66,9 +69,9 @@ class SparseDesign:
             return block / 2 if first == second else block
 
         half = np.zeros((self.columns, self.columns))
-        for (first, second), block in zip(self.pairs, in_pieces(of_pair, len(self.pairs), 1), strict=True):
+        for (first, second), block in zip(pairs, in_pieces(of_pair, len(pairs), 1), strict=True):
             half[self.places[first], self.places[second]] += block
-        return half + half.T
+        return np.where(np.isnan(known), half + half.T, known)
 
     def forms(self, matrix: Floats) -> Floats:
         tiles = [self._tiles(matrix, *pair) for pair in self.pairs]

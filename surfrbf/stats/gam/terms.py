@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from surfrbf.arrays import Floats, Indices
-from surfrbf.stats.gam.cubic import CubicSpline, evaluate_cubics
+from surfrbf.stats.gam.cubic import CubicSpline, cached_pieces, evaluate_cubics
 from surfrbf.stats.gam.expression import Expression
 from surfrbf.stats.table import Table
 
@@ -35,12 +35,15 @@ class Strand:
         return columns if self.factors is None else columns * self.factors[rows, None]
 
     def column_sums(self) -> Floats:
-        powers = np.ones(len(self.cells)) if self.factors is None else self.factors.copy()
-        cells, sums = self.cells.astype(np.intp), np.zeros(self.cubics.shape[2])
-        for power in range(4):
-            sums += np.bincount(cells, powers, len(self.cubics)) @ self.cubics[:, power]
-            powers *= self.positions
-        return sums
+        sums = np.zeros(self.cubics.shape[:2])
+        for rows in cached_pieces(len(self.cells)):
+            cells, positions = self.cells[rows].astype(np.intp), self.positions[rows]
+            powers = None if self.factors is None else self.factors[rows]
+            for power in range(4):
+                if power:
+                    powers = positions if powers is None else powers * positions
+                sums[:, power] += np.bincount(cells, powers, len(sums))
+        return np.tensordot(sums, self.cubics)
 
 
 @dataclass(frozen=True)
