@@ -20,18 +20,22 @@ _SPARSE = 3.0  # A radius this many times the usual one, or the neighbors', make
 _ASKEW = 0.28  # The mean sine of a suspect's angle to its neighbors' planes: near 0.45 in dust, under 0.2 on a surface.
 _APART = 1.6  # On a crease a point is askew too, but then its neighbors are not, and are about as sparse as it is.
 _ARC = 0.1  # The sine that given normals stay under between true neighbors.
+_IN_DUST, _SPREADINGS = 0.6, 2  # A suspect with this share of floating neighbors lies in their planes by chance.
 _ALONE = 8.0  # A radius this many times that of most neighbors, at any angle.
 
 
-def remove_strays(cloud: Survey, given: Singles | None) -> tuple[Survey, Ints]:
-    """The survey of the remaining points, and their rows in `cloud`. `given` (n, 3) are the input's normals."""
-    rows = np.arange(len(cloud.radii))
-    usual = float(np.median(cloud.radii[:: 1 + len(rows) // 10_000]))
+def remove_strays(cloud: Survey, given: Singles | None, usual: float | None = None) -> tuple[Survey, Ints]:
+    """The survey of the remaining points, and their rows in `cloud`. `given` (n, 3) are the input's normals.
+
+    `usual` is the median radius of a larger cloud that this is a part of. Then there may be no rows, and no new survey.
+    """
+    rows, is_part = np.arange(len(cloud.radii)), usual is not None
+    usual = usual or float(np.median(cloud.radii[:: 1 + len(rows) // 10_000]))
     for attempt in range(_ROUNDS):
         floating = _floating(cloud, usual, given, rows)
         strays = floating | _lifted(cloud) if attempt < 2 else floating
         if len(rows) - np.count_nonzero(strays) < FEWEST_POINTS:
-            break
+            return cloud, rows[:0] if is_part else rows
         cloud, rows = cloud.keeping(~strays), rows[~strays]
         if not floating.any():
             break
@@ -51,6 +55,7 @@ def _floating(cloud: Survey, usual: float, given: Singles | None, rows: Ints) ->
     floating = np.zeros(len(radii), bool)
     if not suspects.size:
         return floating
+    sparse = suspects
     askew = np.zeros(len(radii), np.float32)
     spread(_measure_askew, len(suspects), 1 << 14, points, cloud.neighbors, cloud.patches.normals, suspects, askew)
     suspects = suspects[(askew[suspects] > _ASKEW) | (radii[suspects] > _ALONE * radii[cloud.neighbors[suspects, -1]])]
@@ -62,6 +67,9 @@ def _floating(cloud: Survey, usual: float, given: Singles | None, rows: Ints) ->
             points[others[:, :3]] - points[suspects, None], given[rows[suspects]], given[rows[others[:, :3]]]
         )
     floating[suspects] = doubted | (apart > _ALONE)
+    for _ in range(_SPREADINGS if floating.any() else 0):
+        sparse = sparse[~floating[sparse]]
+        floating[sparse] = floating[cloud.neighbors[sparse, 1:]].mean(axis=1) > _IN_DUST
     return floating
 
 

@@ -16,7 +16,7 @@ from surfrbf.io.columns import stack
 from surfrbf.io.precision import fits_single
 from surfrbf.io.records import ROWS_IN_CACHE, map_file, view_records, write_records
 from surfrbf.io.text import keyword_rows, read_text
-from surfrbf.io.text_output import ROWS_PER_FORMAT, write_rows
+from surfrbf.io.text_output import write_rows
 
 logger = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ def write(mesh: Mesh, stream: BinaryIO) -> None:
     else:
         logger.warning(TEXT_NOTE)
         stream.write(b"solid surfrbf\n")
-        for normals, corners in _triangles(mesh, ROWS_PER_FORMAT):
+        for normals, corners in _triangles(mesh, ROWS_IN_CACHE):
             write_rows(stream, _FACET, [normals, corners])
         stream.write(b"endsolid surfrbf\n")
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from surfrbf.arrays import slices
 
 # Rows formatted at a time: enough for polars' threads, in a few tens of megabytes.
-ROWS_PER_FORMAT = 1 << 17
+ROWS_PER_FORMAT = 1 << 16
 
 
 def write_rows(stream: BinaryIO, template: str, tables: Sequence[NDArray]) -> None:

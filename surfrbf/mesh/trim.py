@@ -14,7 +14,7 @@ from surfrbf.space.tree import PointTree
 
 _NEAREST = 6  # Enough to surround a vertex, so that their middle is close to it.
 _BORDER = 1.55  # In spacings from the middle of the nearest samples: one or two past the outermost of them.
-_BERTH = 0.8  # In clutter the border is this much farther out.
+_BERTH = 1.3  # In clutter the border is this much farther out.
 _FRINGE = 0.5  # Deeper inside the border than this, nothing needs smoothing.
 _SMOOTHINGS = 3  # Of the distance over the mesh, so that the border does not trace single points.
 _GAP_DEPTH = 5.5  # A gap whose middle is within this many spacings of the samples is filled,

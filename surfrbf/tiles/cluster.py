@@ -57,10 +57,11 @@ def connected(address: str, folder: Path, threads: int | None) -> Iterator[Clust
         from distributed import Client
     except ImportError as error:
         raise OptionError("--scheduler needs Dask: pip install 'surfrbf[cluster]'") from error
-    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)  # Its failures come as exceptions too.
+    for name in ("distributed", "distributed.client", "tornado", "tornado.application", "asyncio"):
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)  # Their failures come as exceptions too.
     try:
         client = Client(address=address, timeout=_PATIENCE, set_as_default=False)
-    except (OSError, ValueError) as error:
+    except (OSError, TypeError, ValueError) as error:
         raise OptionError(f"{address}: no Dask scheduler answers there ({error})") from error
     with client:
         if not client.nthreads():

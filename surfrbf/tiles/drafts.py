@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.arrays import Floats, Indices, Singles
+from surfrbf.cloud.clean import require_enough
 from surfrbf.cloud.prepare import any_known
 from surfrbf.cloud.samples import Traits, draft_samples
 from surfrbf.cloud.scale import choose_strides
 from surfrbf.cloud.strays import remove_strays
-from surfrbf.cloud.survey import survey
+from surfrbf.cloud.survey import NEIGHBORS, survey
+from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import START, STOP, PointTree, build_tree, points_in
 from surfrbf.tiles.site import TiledSite
 
@@ -18,6 +20,7 @@ _CLUMP = 2048  # The rim is gathered around tree nodes of up to so many points, 
 _RIM = 1.9  # this many half-sides from a node's middle, or about 15 spacings past its side.
 _RIM_ROOM = 8 * _CLUMP  # Around a sparse node, a dense neighbor is thinned to this.
 _WITNESS_STRIDE = 2  # Of the rim's samples, to tell how the tile's pieces relate to its neighbors'.
+_GAUGED = 2000  # Points enough for a median.
 _POLLED_PIECE = 16  # The samples that any piece has in the poll, however small it is.
 
 
@@ -73,7 +76,8 @@ def draft_tiles(site: TiledSite, tree: PointTree, normals: Singles | None, poll:
     """About `poll` samples are polled."""
     used, own, traits, witnesses, polled = (site.table() for _ in range(5))
     backing, believed, thin, pieces, count = [], 0, 0, 0, len(tree.points)
-    for tile in site.map(_draft, ((tree, normals, rows, poll / count, with_thin_walls) for rows in site.tiles(count))):
+    shared = _usual_radius(tree), poll / count, with_thin_walls
+    for tile in filter(None, site.map(_draft, ((tree, normals, rows, *shared) for rows in site.tiles(count)))):
         polled.add(samples=tile.poll.samples + own.count("rows"), weights=tile.poll.weights)
         for table, samples in ((own, tile.own), (witnesses, tile.witnesses)):
             table.add(**samples._replace(pieces=samples.pieces + pieces)._asdict())
@@ -81,6 +85,7 @@ def draft_tiles(site: TiledSite, tree: PointTree, normals: Singles | None, poll:
         traits.add(**tile.traits._asdict())
         backing.append(tile.backing)
         believed, thin, pieces = believed + tile.believed, thin + tile.on_thin_walls, pieces + len(tile.backing)
+    require_enough(used.count("rows"), "usable")
     tables = (
         Oriented(**own.mapped()),
         Traits(**traits.mapped()),
@@ -91,11 +96,22 @@ def draft_tiles(site: TiledSite, tree: PointTree, normals: Singles | None, poll:
     return Drafts(used.mapped()["rows"], *tables, np.concatenate(backing), sided, thin / count)
 
 
-def _draft(tree: PointTree, normals: Singles | None, tile: slice, polled: float, with_thin_walls: bool) -> _Tile:
+def _usual_radius(tree: PointTree) -> float:
+    return float(np.median(nearest(tree, tree.points[:: 1 + len(tree.points) // _GAUGED].copy(), NEIGHBORS)[1]))
+
+
+def _draft(
+    tree: PointTree, normals: Singles | None, tile: slice, usual: float, polled: float, with_thin_walls: bool
+) -> _Tile | None:
+    """None if all of its points are strays."""
     rows = _with_rim(tree, tile)
     given = None if normals is None else normals.take(rows, axis=0)
     given = given if given is not None and any_known(given) else None
-    cloud, kept = remove_strays(survey(tree.points.take(rows, axis=0)), given)
+    cloud, kept = remove_strays(
+        survey(tree.points.take(rows, axis=0)), given, usual if len(rows) < len(tree.points) else None
+    )
+    if not kept.size:
+        return None
     rows, given = rows[kept], None if given is None else given.take(kept, axis=0)
     strides, on_thin_wall = choose_strides(cloud, with_thin_walls)
     draft = draft_samples(cloud, given, strides, on_thin_wall)

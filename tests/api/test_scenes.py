@@ -140,3 +140,11 @@ def test_forced_closed_terrain_is_one_solid():
     mesh = reconstruct(terrain(), closed=True)
     assert topology(mesh.faces) == Topology(parts=1, euler=2)
     assert mesh.report.mean_error < 1e-3
+
+
+def test_dust_over_terrain_leaves_no_sheet():
+    """A few specks lie in each other's planes by chance, and their vast areas would outvote the ground."""
+    dust = np.random.default_rng(0).uniform([-1, -1, 0.3], [1, 1, 2], (6000, 3))
+    mesh = reconstruct(np.vstack([terrain(100_000), dust]))
+    assert_terrain(mesh, 2e-4)
+    assert mesh.report.strays == len(dust)

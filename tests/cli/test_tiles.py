@@ -197,3 +197,10 @@ def test_memory_stays_under_the_limit(tmp_path):
     assert int(tiled["MB"]) * 2**20 < 300e6 < int(whole["MB"]) * 2**20
     assert tiled["Euler"] == "2"
     assert float(tiled["error"]) == pytest.approx(float(whole["error"]), rel=0.02)
+
+
+def test_a_tile_of_nothing_but_strays_is_dropped(reconstruct, scan):
+    scan(np.vstack([sampled("ball", 20_000)[0], np.random.default_rng(0).uniform(2, 8, (8000, 3))]))
+    mesh, figures = reconstruct(*TILED)
+    assert_solid(mesh)
+    assert figures["strays"] == 8000
