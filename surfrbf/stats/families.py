@@ -16,7 +16,8 @@ class Link:
         return eta
 
     def deviance(self, y: Floats, eta: Floats) -> float:
-        return float(np.sum((y - eta) ** 2))
+        residuals = y - eta
+        return float(residuals @ residuals)
 
     def score_and_weights(self, y: Floats, eta: Floats) -> tuple[Floats, Floats]:
         """The log-likelihood's first derivative in η, and minus its second."""

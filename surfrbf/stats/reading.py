@@ -25,9 +25,9 @@ _SNIFFED_ROWS = 2048
 _PARALLEL_BYTES = 10_000_000  # Below this, one thread reads as fast.
 _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 # No cell equals `nullstr`, so an empty cell is empty text, and only one that a short row lacks is NULL.
-# The buffer is the least that holds DuckDB's longest line twice: its own 32 MB are slow to fill for a first look.
 _AS_TEXT = """header=false, comment='', quote='"', escape='"', null_padding=true, strict_mode=false,
-    nullstr=chr(1), hive_partitioning=false, max_line_size=2000000, buffer_size=4000000"""
+    nullstr=chr(1), hive_partitioning=false"""
+_FIRST_LOOK = ", max_line_size=2000000, buffer_size=4000000"  # DuckDB's own buffer of 32 MB is slow to fill.
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 _TOTALS = ("total", "totals", "grand total", "sum")
 _WORKBOOKS = (".xlsx", ".xls", ".ods")
@@ -104,19 +104,19 @@ class _Source:
     def sniff(self, separator: str | None) -> list[Row]:
         """Set the separator and the width, and return the first rows."""
         given = f", delim={_literal(separator)}" if separator else ""
-        options = f"{_AS_TEXT}, all_varchar=true, parallel=false, sample_size={_SNIFFED_ROWS}{given}"
+        options = f"{_AS_TEXT}, all_varchar=true, parallel=false, sample_size={_SNIFFED_ROWS}{given}{_FIRST_LOOK}"
         query = f"SELECT Delimiter, len(Columns) FROM sniff_csv({self._name()}, {options})"
         self.separator, self.width = self.database.execute(query).fetchall()[0]
         if self.width > MOST_COLUMNS:
             raise InputError(f"has {self.width:,} columns, and the limit is {MOST_COLUMNS:,}")
         self.width += 1  # To notice a later row that is too long.
-        rows = self.select("*", f"LIMIT {_HEAD_ROWS}").fetchall()
+        rows = self.select("*", _FIRST_LOOK).limit(_HEAD_ROWS).fetchall()
         return [[cell for cell in row if cell is not None] or [""] for row in rows]
 
-    def select(self, what: str, clause: str = "") -> duckdb.DuckDBPyRelation:
+    def select(self, what: str, tuning: str = "") -> duckdb.DuckDBPyRelation:
         columns = {f"c{index}": "VARCHAR" for index in range(self.width)}
         options = f"{_AS_TEXT}, skip=0, delim={_literal(self.separator)}, parallel={self.parallel}, columns={columns}"
-        return self.database.sql(f"SELECT {what} FROM read_csv({self._name()}, auto_detect=false, {options}) {clause}")
+        return self.database.sql(f"SELECT {what} FROM read_csv({self._name()}, auto_detect=false, {options}{tuning})")
 
     def texts(self, indices: list[int]) -> list[np.ndarray]:
         what = ", ".join(f"coalesce(c{index}, '')" for index in indices)

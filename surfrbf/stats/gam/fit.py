@@ -90,9 +90,8 @@ def fit_blocks(problem: Problem, blocks: Sequence[Block], earlier: Groundwork | 
     coefficients = np.zeros(sum(block.term.size for block in blocks))
     coefficients[0] = likelihood.link.start(problem.response, problem.offset)
     terms = [block.term for block in blocks]
-    start = likelihood.expand(
-        coefficients, coefficients[0] + problem.offset, known=earlier and earlier.known_gram(terms)
-    )
+    known = earlier.known_gram(terms) if earlier else None
+    start = likelihood.expand(coefficients, coefficients[0] + problem.offset, known=known)
     diagonals = _starting_penalties(blocks, start.gram.diagonal())
     unpenalized = diagonals.sum(axis=0) == 0
     aliased = _aliased(start.gram, unpenalized)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from surfrbf.arrays import Floats
-from surfrbf.stats.families import Probit
+from surfrbf.stats.families import Logit, Probit
 from surfrbf.stats.gam.fit import Fit
 from surfrbf.stats.gam.likelihood import Likelihood
 from surfrbf.stats.gam.tails import upper_tail
@@ -48,8 +48,8 @@ def residual_freedom(rows: int, edf: float) -> float:
 def null_deviance(likelihood: Likelihood) -> float:
     """With only the intercept and the offset."""
     link, y, offset = likelihood.link, likelihood.response, likelihood.offset
-    intercept = link.start(y, offset)
-    for _ in range(_MOST_STEPS):
+    intercept = link.start(y, offset)  # For the identity and the log link, it is the best one already.
+    for _ in range(_MOST_STEPS if isinstance(link, Logit) else 0):
         score, weights = link.score_and_weights(y, intercept + offset)
         if score.sum() ** 2 <= _SETTLED * (score @ score):
             break
