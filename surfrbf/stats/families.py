@@ -16,8 +16,7 @@ class Link:
         return eta
 
     def deviance(self, y: Floats, eta: Floats) -> float:
-        residuals = y - eta
-        return float(residuals @ residuals)
+        return float(np.sum((y - eta) ** 2))
 
     def score_and_weights(self, y: Floats, eta: Floats) -> tuple[Floats, Floats]:
         """The log-likelihood's first derivative in η, and minus its second."""
