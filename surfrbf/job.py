@@ -3,13 +3,13 @@
 import gc
 import logging
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from surfrbf.compute.site import Site
-from surfrbf.errors import InputError
+from surfrbf.errors import InputError, RoomError
 from surfrbf.io.clouds import expected_points, read_chunks, read_clouds
 from surfrbf.options import Options
 from surfrbf.tiles.budget import Budget
@@ -36,12 +36,7 @@ class Job:
 def reconstructing(job: Job) -> Iterator[tuple["Reconstruction", Site]]:
     """The result, and the site of its arrays. Those may be in files that last only as long as the block."""
     points = expected_points(job.scans, job.classes)
-    if job.scheduler is None and job.budget.holds(points, job.options):
-        cloud = read_clouds(job.scans, job.classes)
-        from surfrbf.pipeline import reconstruct_cloud  # Only now, so that a bad file is refused at once.
-
-        with _naming(job.scans):
-            result = reconstruct_cloud(cloud, job.options)
+    if job.scheduler is None and job.budget.holds(points, job.options) and (result := _in_memory(job, points)):
         yield result, Site()
         return
     from surfrbf.tiles.pipeline import reconstruct_tiles, tiled_site
@@ -50,10 +45,20 @@ def reconstructing(job: Job) -> Iterator[tuple["Reconstruction", Site]]:
     gc.enable()  # A long run must not keep its garbage.
     with tiled_site(job.budget, points, job.scratch, job.scheduler, job.options.threads) as site:
         log.info("Reading")
-        spilled = [spill(site, read_chunks(job.scans, job.classes, site.tile))]
+        spilled = spill(site, read_chunks(job.scans, job.classes, site.tile))
         with _naming(job.scans):
             result = reconstruct_tiles(site, spilled, job.options, job.budget)
         yield result, site
+
+
+def _in_memory(job: Job, points: int) -> "Reconstruction | None":
+    """None if the resolution is too fine for a limit that the user set."""
+    cloud = read_clouds(job.scans, job.classes)
+    from surfrbf.pipeline import reconstruct_cloud  # Only now, so that a bad file is refused at once.
+
+    with _naming(job.scans), suppress(RoomError) if job.budget.is_set else nullcontext():
+        return reconstruct_cloud(cloud, job.options, job.budget.for_mesh(points) if job.budget.is_set else None)
+    return None
 
 
 @contextmanager

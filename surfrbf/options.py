@@ -8,6 +8,8 @@ from numbers import Integral
 from surfrbf.errors import OptionError
 
 Length = float | str  # In the scan's units, or text such as "0.1%": a share of the scan's diagonal.
+TRIANGLES_PER_POINT = 4  # The most by default.
+FEWEST_TRIANGLES = 200_000  # Small clouds get this budget: their surface is smoother than their spacing.
 MOST_THREADS = 1024
 MOST_SMOOTHING = 1e6
 FEWEST_FACES, MOST_FACES = 4, 10**12  # A tetrahedron, and more than any memory holds.

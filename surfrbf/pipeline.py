@@ -35,9 +35,10 @@ class Reconstruction(Mesh):
     report: Report
 
 
-def reconstruct_cloud(cloud: Cloud, options: Options) -> Reconstruction:
+def reconstruct_cloud(cloud: Cloud, options: Options, memory: int | None = None) -> Reconstruction:
+    """The mesh may take so much `memory`, or all."""
     with using_threads(options.threads):
-        site, room = Site(), triangle_room()
+        site, room = Site(), triangle_room(memory)
         scan, fitted, samples, closed = prepare(cloud, options)
         cell_side(options.resolution, scan.frame, scan.diagonal, float(np.sum(samples.spacings**2)), room)
 

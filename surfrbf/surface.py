@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from surfrbf.arrays import Floats, as_rows
 from surfrbf.compute.memory import usable_memory
 from surfrbf.compute.threads import using_threads
-from surfrbf.errors import OptionError
+from surfrbf.errors import OptionError, RoomError
 from surfrbf.geometry import Mesh
 from surfrbf.mesh.colors import Palette, paint
 from surfrbf.mesh.extract import extract
@@ -101,9 +101,9 @@ class Surface:
         return Mesh(self.frame.from_unit(mesh.vertices), mesh.faces, mesh.normals, colors)
 
 
-def triangle_room() -> float:
-    """How many triangles fit in memory."""
-    return min(usable_memory() / _BYTES_PER_TRIANGLE, _MOST_HELD)
+def triangle_room(memory: int | None = None) -> float:
+    """How many triangles fit in so many bytes, or in all memory."""
+    return min((memory or usable_memory()) / _BYTES_PER_TRIANGLE, _MOST_HELD)
 
 
 def cell_side(
@@ -115,7 +115,7 @@ def cell_side(
         return None
     finest = frame.side * np.sqrt(TRIANGLES_PER_CELL * area / room)
     if length < finest:
-        raise OptionError(
+        raise RoomError(
             f"resolution {resolution} makes more triangles than fit in {place}; use {1.2 * finest:.2g} or more"
         )
     if length > _COARSEST * frame.side:

@@ -60,7 +60,7 @@ def run() -> NoReturn:
     except click.Abort:
         _fail("interrupted", _SIGNALED + signal.SIGINT)
     except SurfrbfError as error:
-        _fail(str(error), _STATUSES.get(type(error), FAILED))
+        _fail(str(error), next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), FAILED))
     except MemoryError:
         _fail("out of memory", FAILED)
 

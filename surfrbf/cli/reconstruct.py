@@ -77,7 +77,8 @@ def reconstruct(
     from surfrbf.job import Job, reconstructing
     from surfrbf.tiles.budget import Budget
 
-    job = Job(scans, classes, options, Budget.of(memory_limit), scratch or output.resolve().parent, scheduler)
+    extras = bool(options.max_faces or preview) or output.suffix.lower() not in (".ply", ".glb")
+    job = Job(scans, classes, options, Budget.of(memory_limit, extras), scratch or output.resolve().parent, scheduler)
     check_destinations(scans, mesh=output, picture=preview, other=save_model, folder=scratch)
     with progress(quiet), reconstructing(job) as (result, site):
         _write(result, site, output, save_model, preview, options.threads)

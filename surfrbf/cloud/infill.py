@@ -18,6 +18,7 @@ from surfrbf.cloud.stack import Stack
 
 _CELLS_PER_GAP = 3  # Brings the new points near enough for a neighborhood to span a surface.
 _CELLS_PER_WIDTH = 2.5  # And keeps a neighborhood on one side of a thin vessel or wall.
+_MOST_STEPS = 5  # With a coarser cell, the neighborhoods on a contour would hold no new point.
 _MOST_CELLS = 600  # Along a lattice's side.
 _MARGIN = 2  # Cells around the contours.
 _SLANTED = 0.25  # A contour that moves by this share of its width is followed; blending in place would pinch it.
@@ -59,7 +60,10 @@ def fill_stack(stack: Stack) -> tuple[Floats, Singles]:
 def _grid(boxes: Floats, thinnest: float, gap: float, step: float) -> tuple[Floats, Floats, float]:
     """The x and y of a grid around the (b, 2, 2) boxes, and its cell."""
     low, high = boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)
-    cell = max(min(gap / _CELLS_PER_GAP, max(thinnest / _CELLS_PER_WIDTH, step)), (high - low).max() / _MOST_CELLS)
+    cell = max(
+        min(gap / _CELLS_PER_GAP, _MOST_STEPS * step, max(thinnest / _CELLS_PER_WIDTH, step)),
+        (high - low).max() / _MOST_CELLS,
+    )
     xs, ys = (
         (a + b) / 2 + cell * np.arange(-(half := int((b - a) / 2 / cell) + _MARGIN), half + 1)
         for a, b in zip(low, high, strict=True)

@@ -1,13 +1,16 @@
 """Files mapped into memory, and a way to keep their pages from piling up in this process."""
 
+import ctypes
 import mmap
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import BinaryIO, Self
 from weakref import WeakSet
 
-_POLL = 0.004  # Seconds: a scan of cached pages maps a few tens of megabytes in that time.
+_POLL = 0.002  # Seconds: a scan of cached pages maps a few tens of megabytes in that time.
+# glibc keeps up to 64 MB of freed arrays for each thread. Under a tight limit, it is told to return the larger ones.
+_TIGHT, _MMAP_THRESHOLD, _RETURNED = 600_000_000, -3, 1 << 20
 
 
 class FileMap(mmap.mmap):
@@ -18,6 +21,8 @@ class FileMap(mmap.mmap):
     def __new__(cls, stream: BinaryIO, access: int) -> Self:
         made = super().__new__(cls, stream.fileno(), 0, access=access)
         made.path = stream.name
+        with suppress(AttributeError, OSError):  # One touch would map 2 MB.
+            made.madvise(mmap.MADV_NOHUGEPAGE)
         with _lock:
             _live.add(made)
         return made
@@ -48,6 +53,8 @@ def shedding_pages(above: int) -> Iterator[None]:
                 _shed()
 
     if hasattr(mmap, "MADV_DONTNEED"):
+        if above < _TIGHT and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+            mallopt(_MMAP_THRESHOLD, _RETURNED)
         threading.Thread(target=watch, daemon=True).start()
     try:
         yield

@@ -24,7 +24,7 @@ def extract(field: Field, guide: Guide, outline: Outline | None, side: float | N
     budget, scale = guide.budget if side is None else np.inf, 1.0
     steps = np.inf if outline is None or side is not None else _SCENE_STEPS
     while True:
-        sizing = make_sizing(Site(), guide, side, scale)
+        sizing = make_sizing(Site(), field, guide, side, scale)
         octree = subdivide(sizing.side, sizing.too_coarse, balanced=True)
         seeds, triangles = find_seeds(sizing, octree)
         if triangles <= budget:

@@ -6,14 +6,13 @@ import numpy as np
 
 from surfrbf.arrays import Floats, Singles
 from surfrbf.cloud.samples import Samples
+from surfrbf.options import FEWEST_TRIANGLES, TRIANGLES_PER_POINT
 from surfrbf.rbf.field import Field, evaluate
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.ordering import index_points
 from surfrbf.space.tree import PointTree
 from surfrbf.space.vectors import units
 
-TRIANGLES_PER_POINT = 4
-FEWEST_TRIANGLES = 200_000  # Small clouds get this budget: their surface is smoother than their spacing.
 TRIANGLES_PER_CELL = 3.0  # Over a piece of surface as large as a cell's face, on average over its directions.
 _STRIDE = 8  # A brick then still holds several guide points.
 _WHOLE = 20_000  # The stride grows by one for each so many samples.

@@ -10,14 +10,16 @@ from typing import NamedTuple
 import fast_simplification
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices, Singles
+from surfrbf.arrays import Floats, Indices, Ints, Singles
 from surfrbf.errors import OptionError
 from surfrbf.geometry import Mesh
-from surfrbf.mesh.parts import label_parts, on_border
+from surfrbf.mesh.parts import keep_vertices, label_parts, on_border
 from surfrbf.mesh.unfold import unfold
 from surfrbf.mesh.vertex_normals import vertex_areas
 from surfrbf.options import FEWEST_FACES
 from surfrbf.rbf.field import Field, evaluate
+from surfrbf.space.neighbors import nearest
+from surfrbf.space.ordering import index_points
 
 # fast-simplification's thresholds are absolute. In the unit cube its first pass would take edges in any order, for
 # twice the error; scaled by this much for each face that is wanted, the mesh meets them gradually.
@@ -54,10 +56,39 @@ def simplify(mesh: Mesh, field: Field, max_faces: int) -> Mesh:
     return Mesh(result.vertices, result.faces, _normals(result, field))
 
 
-def simplify_inside(mesh: Mesh, field: Field, max_faces: int) -> Mesh:
-    """A sound mesh with the same border, as near to `max_faces` as that allows."""
-    result = _quickly(mesh, _topology(mesh), max_faces, _FACES_PER_SEAM_VERTEX)
+def simplify_inside(mesh: Mesh, field: Field, max_faces: int, seams: Ints) -> Mesh:
+    """A sound mesh in which the border vertices `seams` have not moved, as near to `max_faces` as that allows."""
+    topology = _topology(mesh)
+    result = _quickly(mesh, topology, max_faces, _FACES_PER_SEAM_VERTEX)
+    if len(result.faces) > max(max_faces, _FACES_PER_SEAM_VERTEX * len(seams)):
+        locked = rows_at(result.vertices, mesh.vertices[seams])
+        further = _around_seams(result, locked, max(max_faces, _FACES_PER_SEAM_VERTEX * len(seams)))
+        result = further if _topology(further) == topology else result
     return Mesh(result.vertices, result.faces, _normals(result, field))
+
+
+def rows_at(vertices: Floats, positions: Floats) -> Ints:
+    """The vertex nearest to each position."""
+    tree, order = index_points(vertices)
+    return order[nearest(tree, positions, 1)[0][:, 0]]
+
+
+def _around_seams(mesh: Mesh, seams: Ints, max_faces: int) -> Mesh:
+    """libigl has no locks, but never collapses an edge whose cost is NaN. So each border edge at a seam gets an ear
+    whose tip is NaN. It also refuses a vertex where two borders touch, which therefore comes apart meanwhile.
+    """
+    import igl
+
+    faces, births = igl.split_nonmanifold(mesh.faces.astype(np.int64))
+    edges = igl.boundary_facets(faces)[0]
+    edges = edges[np.isin(births[edges], seams).any(axis=1)]
+    ears = np.column_stack([edges[:, ::-1], len(births) + np.arange(len(edges))])
+    vertices = np.vstack([mesh.vertices[births], np.full((len(ears), 3), np.nan)])
+    vertices, faces, _, kept = igl.qslim(vertices, np.vstack([faces, ears]).astype(np.int32), max_faces + len(ears))
+    real = np.flatnonzero(kept < len(births))
+    _, firsts, merged = np.unique(births[kept[real]], return_index=True, return_inverse=True)
+    faces, _ = keep_vertices(np.ascontiguousarray(faces, np.int32), kept < len(births))
+    return _as_mesh(vertices[real[firsts]], merged[faces])
 
 
 def _quickly(mesh: Mesh, topology: _Topology | None, max_faces: int, per_border_vertex: int) -> Mesh:
@@ -82,7 +113,7 @@ def _carefully(mesh: Mesh, max_faces: int) -> Mesh:
     return _as_mesh(*igl.qslim(mesh.vertices, mesh.faces, max_faces)[:2])
 
 
-def _as_mesh(vertices: Floats, faces: Indices) -> Mesh:
+def _as_mesh(vertices: Floats, faces: Indices | Ints) -> Mesh:
     return Mesh(np.ascontiguousarray(vertices, np.float64), np.ascontiguousarray(faces, np.int32))
 
 

@@ -7,12 +7,16 @@ import numpy as np
 from surfrbf.arrays import Flags, Floats, Ints
 from surfrbf.compute.site import Site
 from surfrbf.mesh.guide import TRIANGLES_PER_CELL, Guide
+from surfrbf.rbf.field import Field, evaluate
 from surfrbf.space.octree import Octree, leaves, root_side
 from surfrbf.space.tree import PointTree, box_sums, running_sums
+from surfrbf.space.vectors import lengths
 
 BRICK = 8  # Cells along a brick's side.
 _MARGIN = 1.2  # A brick answers for the guide points this many half-sides from its middle.
 _SEED_REACH = 1 + 1.1 / BRICK  # A plane within half a cell of a brick's wall shows only with the brick beyond.
+_CORNER = 1.8  # In half-sides: a surface this close to a cube's middle may cut a corner.
+_GAP, _SPARSER = 1.5, 0.9  # Random points leave gaps of so many spacings, which are taken at this quantile.
 _POLLED = 250_000  # Guide points enough to choose the root by.
 
 
@@ -21,19 +25,29 @@ class Sizing(NamedTuple):
 
     densities : of 1, and of the cells that each asks for in a unit of area.
     amounts : of each one's area, and of the triangles that it asks for.
+    even : the side of all cells, if it is set, and how far from a guide point the surface still gets it.
     """
 
+    field: Field
     tree: PointTree
     side: float
     densities: Floats
     amounts: Floats
+    even: tuple[float, float] | None
 
     def too_coarse(self, middles: Floats, halves: Floats) -> Flags:
         count, density = box_sums(self.tree, self.densities, middles, _MARGIN * halves).T
-        return density * (2 * halves / BRICK) ** 2 > 2 * count
+        coarse = density * (2 * halves / BRICK) ** 2 > 2 * count
+        if self.even is not None:  # Such bricks may be far smaller than the gaps between guide points.
+            cell, reach = self.even
+            rows = np.flatnonzero(~coarse & ((2 * halves / BRICK) ** 2 > 2 * cell**2))
+            rows = rows[box_sums(self.tree, self.densities, middles[rows], halves[rows] + reach)[:, 0] > 0]
+            probed = evaluate(self.field, middles[rows])
+            coarse[rows] = np.abs(probed[:, 0]) < _CORNER * halves[rows] * lengths(probed[:, 1:])
+        return coarse
 
 
-def make_sizing(site: Site, guide: Guide, side: float | None, scale: float) -> Sizing:
+def make_sizing(site: Site, field: Field, guide: Guide, side: float | None, scale: float) -> Sizing:
     """For cells of the given `side`, or else of the guide's sizes times `scale`.
 
     Cells come in powers of two of one size, which is the one that most guide points ask for.
@@ -42,15 +56,17 @@ def make_sizing(site: Site, guide: Guide, side: float | None, scale: float) -> S
     def sizes(rows: slice) -> Floats:
         return scale * guide.sizes[rows].astype(float) if side is None else np.full(len(guide.sizes[rows]), side)
 
-    octaves = np.exp(2j * np.pi * np.log2(sizes(slice(None, None, 1 + len(guide.sizes) // _POLLED)))).mean()
-    tiles, areas = site.tiles(len(guide.sizes)), guide.areas
+    some, tiles, areas = slice(None, None, 1 + len(guide.sizes) // _POLLED), site.tiles(len(guide.sizes)), guide.areas
+    octaves = np.exp(2j * np.pi * np.log2(sizes(some))).mean()
     return Sizing(
+        field,
         guide.tree,
         root_side(BRICK * 2 ** (np.angle(octaves) / (2 * np.pi))),
         site.running_sums(running_sums(np.ones_like(areas[rows]), sizes(rows) ** -2.0) for rows in tiles),
         site.running_sums(
             running_sums(areas[rows], TRIANGLES_PER_CELL * areas[rows] / sizes(rows) ** 2) for rows in tiles
         ),
+        None if side is None else (side, _GAP * float(np.sqrt(np.quantile(areas[some], _SPARSER)))),
     )
 
 

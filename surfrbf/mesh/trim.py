@@ -9,6 +9,7 @@ from surfrbf.cloud.samples import Samples
 from surfrbf.compute.jit import kernel
 from surfrbf.compute.threads import spread
 from surfrbf.mesh.parts import corners_in, keep_vertices, label_parts, on_border
+from surfrbf.space.frame import inside
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import PointTree
 
@@ -19,6 +20,7 @@ _FRINGE = 0.5  # Deeper inside the border than this, nothing needs smoothing.
 _SMOOTHINGS = 3  # Of the distance over the mesh, so that the border does not trace single points.
 _GAP_DEPTH = 5.5  # A gap whose middle is within this many spacings of the samples is filled,
 _GAP_AREA = 400.0  # unless it is a slit of more than this many samples' area.
+_OUTSIDE = 0.1  # What reaches this far out of the unit cube is no gap, however few spacings that is.
 _END_MARGIN = 0.1  # A cut keeps this share of its edge away from the ends, so that it leaves no needles.
 
 
@@ -74,7 +76,8 @@ def trim(outline: Outline, vertices: Floats, faces: Indices, sides: Singles) -> 
     border = on_border(faces, len(vertices))  # Where the mesher stopped following the surface.
     gap_faces, rows = keep_vertices(fringe, beyond >= 0)
     gaps = label_parts(gap_faces, len(rows))
-    large = np.bincount(gaps, (depths[rows] > _GAP_DEPTH) | border[rows]) > 0
+    endless = border[rows] | ~inside(vertices[rows], np.full(3, -_OUTSIDE), np.full(3, 1 + _OUTSIDE))
+    large = np.bincount(gaps, (depths[rows] > _GAP_DEPTH) | endless) > 0
     large |= np.bincount(gaps, (sides[rows] / spacings[rows]) ** 2) > _GAP_AREA
     beyond[rows[~large[gaps]]] = -1
     beyond[border] = _BORDER
@@ -83,11 +86,11 @@ def trim(outline: Outline, vertices: Floats, faces: Indices, sides: Singles) -> 
 
 def _cut(vertices: Floats, faces: Indices, beyond: Singles) -> Cut:
     """The part of the mesh where `beyond`, linear on each face, is negative."""
-    inside = beyond < 0
-    counts = corners_in(faces, inside)
+    within = beyond < 0
+    counts = corners_in(faces, within)
     rows = np.flatnonzero((counts == 1) | (counts == 2))
     crossed, tips = faces[rows], counts[rows] == 1
-    odd = (inside[crossed] == tips[:, None]).argmax(axis=1)  # The corner that is alone on its side.
+    odd = (within[crossed] == tips[:, None]).argmax(axis=1)  # The corner that is alone on its side.
     a, b, c = np.take_along_axis(crossed, (odd[:, None] + np.arange(3)) % 3, axis=1).T
     edges = np.sort(np.column_stack([np.r_[a, a], np.r_[b, c]]), axis=1).astype(np.int64)
     keys, made = np.unique(edges[:, 0] << 32 | edges[:, 1], return_inverse=True)
@@ -96,9 +99,9 @@ def _cut(vertices: Floats, faces: Indices, beyond: Singles) -> Cut:
     vertices = np.vstack([vertices, vertices[tails] + shares * (vertices[heads] - vertices[tails])])
     rims = np.column_stack([a, ab, ac])[tips], np.column_stack([ab, b, c])[~tips], np.column_stack([ab, c, ac])[~tips]
     parents = np.r_[np.flatnonzero(counts == 3), rows[tips], rows[~tips], rows[~tips]]
-    faces, rows = keep_vertices(np.vstack([faces, *rims]), np.r_[inside, np.ones(len(keys), bool)])
+    faces, rows = keep_vertices(np.vstack([faces, *rims]), np.r_[within, np.ones(len(keys), bool)])
     ends = np.repeat(rows.astype(np.int32)[:, None], 2, axis=1)
-    ends[len(rows) - len(keys) :] = np.where(inside[tails], [tails, heads], [heads, tails]).T
+    ends[len(rows) - len(keys) :] = np.where(within[tails], [tails, heads], [heads, tails]).T
     return Cut(vertices.take(rows, axis=0), faces, ends, parents)
 
 

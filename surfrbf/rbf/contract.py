@@ -61,7 +61,7 @@ def _downhill(probed: Singles) -> Floats:
 
 
 class _Pull(NamedTuple):
-    """The rows that miss; those that do for the first time, with their new positions and values; the blocks that
+    """The rows that miss; those that are aimed anew, with their new positions and values; the blocks that
     hold a row that misses, and those whose own cube does.
     """
 
@@ -81,7 +81,14 @@ def enforce(fitting: Fitting, accuracy: float) -> bool:
     tiles, targets = fitting.site.tiles(len(fitting.points)), fitting.targets
     for attempt in range(_ROUNDS):
         jobs = (
-            (fitting.field, fitting.points[rows], targets.tree.points[rows], targets.urgency[rows], accuracy)
+            (
+                fitting.field,
+                fitting.points[rows],
+                targets.tree.points[rows],
+                targets.values[rows],
+                targets.urgency[rows],
+                accuracy,
+            )
             for rows in tiles
         )
         blocks, homes = [], []
@@ -98,7 +105,9 @@ def enforce(fitting: Fitting, accuracy: float) -> bool:
     return True
 
 
-def _find_pull(field: Field, points: Floats, spots: Floats, urgency: Singles, accuracy: float) -> _Pull | None:
+def _find_pull(
+    field: Field, points: Floats, spots: Floats, values: Singles, urgency: Singles, accuracy: float
+) -> _Pull | None:
     """A point's row moves toward the surface, and asks for the sign of the far side there.
 
     Asked for zero at the point itself, the fit would rather give up its slope.
@@ -106,13 +115,13 @@ def _find_pull(field: Field, points: Floats, spots: Floats, urgency: Singles, ac
     missed = np.flatnonzero(distances(field, points, accuracy) > accuracy)
     if not missed.size:
         return None
-    spots, is_fresh = spots[missed], urgency[missed] == 1
-    fresh = missed[is_fresh]
-    probed = evaluate(field, points[fresh])
+    probed = evaluate(field, points[missed])
+    is_fresh = (urgency[missed] == 1) | (probed[:, 0] * values[missed] > 0)  # Or the surface has since passed it.
+    spots, fresh, probed = spots[missed], missed[is_fresh], probed[is_fresh]
     spots[is_fresh] = points[fresh] + _PULL_TO * accuracy * _downhill(probed)
-    values = -_PULL_PAST * accuracy * np.sign(probed[:, 0])
+    asked = -_PULL_PAST * accuracy * np.sign(probed[:, 0])
     blocks, homes = blocks_near(field.octree, spots), blocks_near(field.octree, spots, 1.0)
-    return _Pull(missed, fresh, spots[is_fresh], values, blocks, homes)
+    return _Pull(missed, fresh, spots[is_fresh], asked, blocks, homes)
 
 
 def _refit(fitting: Fitting, blocks: Ints, homes: Ints, attempt: int) -> None:

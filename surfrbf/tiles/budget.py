@@ -4,15 +4,17 @@ from dataclasses import dataclass
 
 from surfrbf.compute.memory import usable_memory
 from surfrbf.errors import OptionError
-from surfrbf.options import Options, in_bytes
+from surfrbf.options import FEWEST_TRIANGLES, TRIANGLES_PER_POINT, Options, in_bytes
 
-LEAST_LIMIT = 250_000_000
+LEAST_LIMIT = 300_000_000
 _SHARE = 0.75  # Of the machine's memory: the rest is for the system and its cache.
-_BASE = 170_000_000  # Python, the libraries and the compiled kernels.
+_BASE = 190_000_000  # Python, the libraries and the compiled kernels.
+_EXTRAS = 200_000_000  # The libraries that simplify, draw or write text, and their buffers.
+_REFINING = 4  # An accuracy can make the mesh so many times as large.
 _WHOLE_POINT_BYTES = 750  # At the peak of an untiled run.
 _TILE_POINT_BYTES = 1500  # Twice that of a tile with its overlap: the rest is for results, and pages of the files.
 _AT_ONCE = 2  # Tiles that the limit must hold.
-_SIMPLIFIED_FACE_BYTES = 600
+_SIMPLIFIED_FACE_BYTES = 800
 _LARGEST_TILE = 1_000_000  # Points: larger ones are no faster.
 _FEWEST_TILES, _SMALLEST_TILE = 8, 10_000  # For a cluster to share out, unless they would be mostly overlap.
 _RESIDENT = 0.6  # Of the memory for tiles: pages come in for some milliseconds before any are handed back.
@@ -21,40 +23,48 @@ _SPARE = 500_000_000  # More mapped pages than this, beside the tiles, make noth
 
 @dataclass(frozen=True)
 class Budget:
-    """The bytes that one process may hold, and whether the user set them."""
+    """The bytes that one process may hold, whether the user set them, and how many it holds without any scan."""
 
     limit: int
     is_set: bool
+    base: int
 
     @classmethod
-    def of(cls, size: str | None) -> "Budget":
-        if size is None:
-            return cls(max(int(_SHARE * usable_memory()), LEAST_LIMIT), False)
-        if in_bytes(size) < LEAST_LIMIT:
+    def of(cls, size: str | None, with_extras: bool) -> "Budget":
+        """Extras are simplifying, drawing and writing text. They count as far as they leave room for tiles."""
+        limit = max(int(_SHARE * usable_memory()), LEAST_LIMIT) if size is None else in_bytes(size)
+        if limit < LEAST_LIMIT:
             raise OptionError(f"memory limit must be at least {LEAST_LIMIT // 10**6}MB, not {size}")
-        return cls(in_bytes(size), True)
+        return cls(limit, size is not None, _BASE + min(_EXTRAS * with_extras, limit - LEAST_LIMIT))
+
+    @property
+    def free(self) -> int:
+        return self.limit - self.base
 
     def holds(self, points: int, options: Options) -> bool:
-        """Whether an untiled run surely fits. Some options make the mesh take more, by no known factor."""
-        if self.is_set and any(value is not None for value in (options.resolution, options.accuracy)):
-            return False
-        simplifying = 4 * _SIMPLIFIED_FACE_BYTES if options.max_faces else 0
-        return _BASE + points * max(_WHOLE_POINT_BYTES, simplifying) <= self.limit
+        """Whether an untiled run fits, unless its resolution is too fine."""
+        faces = max(TRIANGLES_PER_POINT * points, FEWEST_TRIANGLES) if options.max_faces else 0
+        refining = _REFINING if options.accuracy else 1
+        return refining * max(points * _WHOLE_POINT_BYTES, faces * _SIMPLIFIED_FACE_BYTES) <= self.free
+
+    def for_mesh(self, points: int) -> int:
+        """The bytes that an untiled run leaves for its mesh."""
+        return self.free - points * _WHOLE_POINT_BYTES // 2
 
     def tile(self, points: int) -> int:
         """The points in a tile of a scan with so many."""
-        most = min((self.limit - _BASE) // (_AT_ONCE * _TILE_POINT_BYTES), _LARGEST_TILE)
+        most = min(self.free // (_AT_ONCE * _TILE_POINT_BYTES), _LARGEST_TILE)
         return min(most, max(points // _FEWEST_TILES, _SMALLEST_TILE))
 
     def at_once(self, tile: int) -> int:
         """How many tiles of so many points fit."""
-        return (self.limit - _BASE) // (tile * _TILE_POINT_BYTES)
+        return self.free // (tile * _TILE_POINT_BYTES)
 
     def resident(self, points: int) -> int:
         """The bytes above which pages of the files are handed back, while so many points are worked on."""
-        return int(_BASE + _RESIDENT * min(self.limit - _BASE, _SPARE + points * _TILE_POINT_BYTES))
+        return int(self.base + _RESIDENT * min(self.free, _SPARE + points * _TILE_POINT_BYTES))
 
     @property
     def simplifiable(self) -> int:
         """The faces of a mesh that can be simplified whole."""
-        return (self.limit - _BASE) // _SIMPLIFIED_FACE_BYTES
+        return self.free // _SIMPLIFIED_FACE_BYTES

@@ -1,5 +1,7 @@
 """Fits the blocks region by region, and grafts them onto one field. Its guide is made likewise."""
 
+from functools import partial
+
 import numpy as np
 
 from surfrbf.arrays import Floats, Ints
@@ -26,7 +28,10 @@ def fit_regions(site: TiledSite, prepared: Prepared) -> Field:
     samples, capacity = prepared.samples, prepared.capacity
     side = block_root(samples.spacings, capacity)
     loads = site.running_sums(running_sums(1 / capacity[rows]) for rows in site.tiles(len(capacity)))
-    crown, regions, shares = find_regions(side, samples.dipoles.tree, loads, site.tile / _POINTS_PER_LOAD)
+    tree = samples.dipoles.tree
+    crown, regions, shares = find_regions(
+        side, tree, loads, site.tile / _POINTS_PER_LOAD, partial(overfull, tree, loads)
+    )
     count, table = len(crown.children), site.table()
     linear, spans = np.zeros((count, LINEAR), np.float32), np.zeros((count, 2), np.int64)
     table.add(**crown._asdict(), linear=linear, spans=spans)
@@ -44,8 +49,7 @@ def fit_regions(site: TiledSite, prepared: Prepared) -> Field:
 
 
 def _fit_region(side: float, cell: Ints, samples: Samples, targets: Targets, loads: Floats) -> Field:
-    tree = samples.dipoles.tree
-    return fit_field(subdivide(side, lambda *cubes: overfull(tree, loads, *cubes), root=cell), samples, targets)
+    return fit_field(subdivide(side, partial(overfull, samples.dipoles.tree, loads), root=cell), samples, targets)
 
 
 def guide_tiles(site: TiledSite, field: Field, samples: Samples, points: int) -> Guide:

@@ -7,8 +7,8 @@ import numpy as np
 from surfrbf.arrays import Floats, Ints
 from surfrbf.cloud.samples import Samples
 from surfrbf.mesh.extract import coarsening, require_faces
-from surfrbf.mesh.guide import TRIANGLES_PER_POINT
 from surfrbf.mesh.sizing import Sizing, make_sizing
+from surfrbf.options import TRIANGLES_PER_POINT
 from surfrbf.rbf.field import SUPPORT
 from surfrbf.space.octree import balance, find_splits
 from surfrbf.space.tree import box_sums
@@ -44,7 +44,7 @@ class TiledMesher:
             return
         budget, scale = surface.guide.budget if self._side is None else np.inf, 1.0
         while True:
-            self._lay_out(make_sizing(self._site, surface.guide, self._side, scale))
+            self._lay_out(make_sizing(self._site, surface.field, surface.guide, self._side, scale))
             self._mesh(surface, list(range(len(self._regions))))
             if (triangles := sum(len(kept.patch.mesh.faces) for kept in self.patches)) <= budget:
                 return
@@ -60,7 +60,7 @@ class TiledMesher:
         """Find the regions, and all cells that the octree of bricks splits."""
         site = self._site
         crown, nodes, self._shares = find_regions(
-            sizing.side, sizing.tree, sizing.amounts, TRIANGLES_PER_POINT * site.tile
+            sizing.side, sizing.tree, sizing.amounts, TRIANGLES_PER_POINT * site.tile, sizing.too_coarse
         )
         counts = box_sums(sizing.tree, sizing.densities, crown.cubes[nodes, :3].copy(), crown.cubes[nodes, 3].copy())[
             :, 0

@@ -55,10 +55,9 @@ def tiled_site(
         yield TiledSite(shelf, tile, crew)
 
 
-def reconstruct_tiles(site: TiledSite, spilled: list[Spilled], options: Options, budget: Budget) -> Reconstruction:
-    """Takes the one item out of `spilled`, so that its files can go as soon as they are sorted."""
+def reconstruct_tiles(site: TiledSite, spilled: Spilled, options: Options, budget: Budget) -> Reconstruction:
     log.info("Sorting the points")
-    prepared = prepare_tiles(site, sort_cloud(site, spilled.pop()), options)
+    prepared = prepare_tiles(site, sort_cloud(site, spilled), options)
     scan, samples = prepared.scan, prepared.samples
     room = min(shutil.disk_usage(site.shelf.folder).free / _TRIANGLE_BYTES, MOST_TRIANGLES)
     area = sum(float(np.sum(samples.spacings[rows] ** 2)) for rows in site.tiles(len(samples.spacings)))

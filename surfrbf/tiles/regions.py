@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from surfrbf.arrays import Floats, Ints
-from surfrbf.space.octree import Octree, leaves, subdivide
+from surfrbf.space.octree import Criterion, Octree, leaves, subdivide
 from surfrbf.space.tree import PointTree, box_sums
 
 
@@ -15,12 +15,12 @@ class Regions(NamedTuple):
     shares: Floats
 
 
-def find_regions(side: float, tree: PointTree, running: Floats, most: float) -> Regions:
+def find_regions(side: float, tree: PointTree, running: Floats, most: float, may_split: Criterion) -> Regions:
     """The last column of `running` sums the work over the tree's points, of which a tile has `most`."""
 
     def shares(middles: Floats, halves: Floats) -> Floats:
         return box_sums(tree, running, middles, halves)[:, -1] / most
 
-    crown = subdivide(side, lambda middles, halves: shares(middles, halves) > 1)
+    crown = subdivide(side, lambda middles, halves: (shares(middles, halves) > 1) & may_split(middles, halves))
     nodes = leaves(crown)
     return Regions(crown, nodes, shares(crown.cubes[nodes, :3].copy(), crown.cubes[nodes, 3].copy()))

@@ -72,8 +72,7 @@ def prepare_tiles(site: TiledSite, source: Sorted, options: Options) -> Prepared
 def _finish_tiles(site: TiledSite, source: Sorted, drafts: Drafts, verdict: Verdict, options: Options) -> Prepared:
     ranges = site.tiles(len(drafts.used))
     cuts = [*np.searchsorted(drafts.samples.rows, [drafts.used[rows.start] for rows in ranges]), None]
-    boxes = site.map(_box, ((source.tree.points, drafts.used[rows]) for rows in ranges))
-    low, high = bounds(np.vstack(list(boxes)))
+    low, high = bounds(np.vstack(list(site.map(_box, ((source.tree.points, drafts.used[rows]) for rows in ranges)))))
     accuracy = source.frame.unit_length(options.accuracy, source.frame.side * float(np.linalg.norm(high - low)))
 
     def job(at: int) -> tuple:
@@ -81,35 +80,54 @@ def _finish_tiles(site: TiledSite, source: Sorted, drafts: Drafts, verdict: Verd
         own = Oriented._make(each[rows] for each in drafts.samples), Traits._make(each[rows] for each in drafts.traits)
         return source, drafts.used[ranges[at]], *own, verdict, accuracy, options.smoothing
 
-    # Each of the three trees is stored only if it differs from that of the used points.
-    thinned, moved = len(drafts.samples.rows) < len(drafts.used), accuracy or drafts.traits.strides.max() >= SLAB_STRIDE
-    points, dipoles, spots = (Forest(site, len(ranges)) for _ in range(3))
-    samples, targets, others, votes = site.table(), site.table(), site.table(), []
+    joiner = _Joiner(site, drafts, len(ranges), accuracy is not None)
     for tile in site.map(_finish, map(job, range(len(ranges)))):
-        dipoles.add(*tile.samples.dipoles)
-        if thinned:
-            points.add(tile.tree)
-        if moved:
-            spots.add(tile.targets.tree)
-        samples.add(
-            **{name: getattr(tile.samples, name) for name in ("normals", "confidence", "clutter", "spacings", "lifts")}
+        joiner.add(tile)
+    tree, samples, targets, capacity, colors = joiner.whole(verdict.closed, options.smoothing)
+    strays = source.read - len(drafts.used) - source.invalid - source.duplicates
+    scan = Scan(source.frame, tree, drafts.used, source.invalid, source.duplicates, strays)
+    return Prepared(scan, samples, targets, capacity, colors)
+
+
+class _Joiner:
+    """Joins tiles into one on the shelf. Nothing is stored twice: neither a tree, nor what the drafts hold."""
+
+    def __init__(self, site: TiledSite, drafts: Drafts, tiles: int, with_accuracy: bool) -> None:
+        self.traits, self.dipoles, self.votes = drafts.traits, Forest(site, tiles), list[tuple[bool, bool]]()
+        self.points = Forest(site, tiles) if len(drafts.samples.rows) < len(drafts.used) else None
+        self.spots = Forest(site, tiles) if with_accuracy or drafts.traits.strides.max() >= SLAB_STRIDE else None
+        self.samples, self.targets, self.others = site.table(), site.table(), site.table()
+
+    def add(self, tile: _Tile) -> None:
+        self.dipoles.add(*tile.samples.dipoles)
+        for forest, tree in ((self.points, tile.tree), (self.spots, tile.targets.tree)):
+            if forest is not None:
+                forest.add(tree)
+        self.samples.add(**_named(tile.samples, "normals confidence clutter spacings lifts"))
+        self.targets.add(**_named(tile.targets, "values urgency noise tolerances"))
+        self.others.add(capacity=tile.capacity, colors=tile.colors)
+        self.votes.append((tile.samples.given, tile.targets.may_soften))
+
+    def whole(self, closed: bool, smoothing: float) -> _Tile:
+        given, may_soften = (2 * sum(votes) > len(votes) for votes in zip(*self.votes, strict=True))
+        columns = self.samples.mapped() | _named(self.traits, "noise strides roughness")
+        samples = Samples(self.dipoles.dipoles(), **columns, given=given)
+        tree = samples.dipoles.tree if self.points is None else self.points.tree()
+        targets = Targets(
+            tree if self.spots is None else self.spots.tree(),
+            **self.targets.mapped(),
+            smoothing=float(smoothing),
+            closed=closed,
+            pins=np.empty((0, 5)),
+            with_tangents=len(tree.points) <= FEW_POINTS and given and may_soften,
+            may_soften=may_soften,
         )
-        targets.add(**{name: getattr(tile.targets, name) for name in ("values", "urgency", "noise", "tolerances")})
-        others.add(capacity=tile.capacity, colors=tile.colors)
-        votes.append((tile.samples.given, tile.targets.may_soften))
-    given, may_soften = (bool(share > 0.5) for share in np.mean(votes, axis=0))
-    kept = {name: getattr(drafts.traits, name) for name in ("noise", "strides", "roughness")}
-    whole = Samples(dipoles.dipoles(), **samples.mapped(), **kept, given=given)
-    tree, used, rest = points.tree() if thinned else whole.dipoles.tree, len(drafts.used), others.mapped()
-    strays = source.read - used - source.invalid - source.duplicates
-    manner: dict[str, Any] = {"with_tangents": used <= FEW_POINTS and given and may_soften, "may_soften": may_soften}
-    return Prepared(
-        Scan(source.frame, tree, drafts.used, source.invalid, source.duplicates, strays),
-        whole,
-        tile.targets._replace(tree=spots.tree() if moved else tree, **targets.mapped() | manner),
-        rest["capacity"],
-        rest.get("colors"),
-    )
+        others = self.others.mapped()
+        return _Tile(tree, samples, targets, others["capacity"], others.get("colors"))
+
+
+def _named(source: tuple, names: str) -> dict[str, Any]:
+    return {name: getattr(source, name) for name in names.split()}
 
 
 def _box(points: Floats, rows: Indices) -> Floats:

@@ -17,6 +17,7 @@ from surfrbf.tiles.drafts import Drafts, Oriented
 from surfrbf.tiles.site import TiledSite
 from surfrbf.tiles.sorting import Sorted
 
+_LEAST_SAY = 1e-3  # So that foliage joins up too.
 _BESIDE = 2.0  # In spacings: a witness speaks only of a sample this close to it.
 
 
@@ -89,7 +90,7 @@ def _testify(points: Floats, samples: Oriented, areas: Singles, witnesses: Orien
     met = np.searchsorted(samples.rows, witnesses.rows).clip(max=len(samples.rows) - 1)
     apart = lengths(points.take(witnesses.rows, axis=0) - points.take(samples.rows[met], axis=0))
     cosines = np.einsum("nc,nc->n", witnesses.vectors, samples.vectors.take(met, axis=0))
-    votes = cosines**3 * (witnesses.confidence * samples.confidence[met] + 1e-3)
+    votes = cosines**3 * (witnesses.confidence * samples.confidence[met] + _LEAST_SAY)
     close = (apart < _BESIDE * np.sqrt(areas[met])) & (witnesses.pieces != samples.pieces[met])
     pairs, which = np.unique(
         (witnesses.pieces.astype(np.int64) << 32 | samples.pieces[met])[close], return_inverse=True

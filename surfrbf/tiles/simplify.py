@@ -6,10 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from surfrbf.errors import OptionError
-from surfrbf.mesh.simplify import simplify_inside
+from surfrbf.mesh.simplify import rows_at, simplify_inside
 from surfrbf.rbf.field import Field
-from surfrbf.space.neighbors import nearest
-from surfrbf.space.ordering import index_points
 from surfrbf.surface import Surface
 from surfrbf.tiles.patches import Kept, Pile, whole_patch
 from surfrbf.tiles.site import TiledSite
@@ -36,7 +34,7 @@ def simplify_patches(site: TiledSite, surface: Surface, patches: Sequence[Kept],
         patches = [Kept(patch, np.ones(1, bool), even=False) for patch in pile.patches()]
         if _faces(patches) > max(_PROGRESS * count, aim):
             raise OptionError(
-                f"{surface.max_faces:,} faces are too few to keep the seams and borders of this many tiles; "
+                f"{surface.max_faces:,} faces are too few to keep the seams and parts of this many tiles; "
                 f"allow {_faces(patches):,}, or more memory"
             )
     if count <= surface.max_faces:
@@ -51,6 +49,5 @@ def _faces(patches: Sequence[Kept]) -> int:
 
 def _simplify(kept: Kept, field: Field, share: float) -> Patch:
     mesh, seams = kept.pruned()
-    result = simplify_inside(mesh, field, int(share * len(mesh.faces)))
-    tree, order = index_points(result.vertices)
-    return whole_patch(result, order[nearest(tree, mesh.vertices[seams], 1)[0][:, 0]], kept.patch.names[kept.seams])
+    result = simplify_inside(mesh, field, int(share * len(mesh.faces)), seams)
+    return whole_patch(result, rows_at(result.vertices, mesh.vertices[seams]), kept.patch.names[kept.seams])

@@ -22,7 +22,7 @@ _POLLED = 100  # Points for each bucket: their sizes then differ by about a tent
 class Spilled(NamedTuple):
     """The finite points, and how many were read."""
 
-    cloud: Cloud
+    table: Table
     read: int
 
 
@@ -44,7 +44,7 @@ def spill(site: TiledSite, chunks: Iterable[Cloud]) -> Spilled:
         read += len(chunk.points)
         rows, _ = finite_rows(chunk.points)
         _add_cloud(site, table, chunk if len(rows) == len(chunk.points) else chunk.rows(rows))
-    return Spilled(Cloud(**table.mapped()), read)
+    return Spilled(table, read)
 
 
 def _add_cloud(site: TiledSite, table: Table, cloud: Cloud) -> None:
@@ -61,7 +61,7 @@ def _add_cloud(site: TiledSite, table: Table, cloud: Cloud) -> None:
 
 def sort_cloud(site: TiledSite, spilled: Spilled) -> Sorted:
     """Each chunk is sorted into a run, and then each bucket of codes is merged from all the runs."""
-    raw, count = spilled.cloud, len(spilled.cloud.points)
+    raw, count = Cloud(**spilled.table.mapped()), spilled.table.count("points")
     require_few(spilled.read)
     require_enough(count, "finite")
     chunks, distinct = [raw.rows(rows) for rows in site.tiles(count)], glance(raw.points)
@@ -75,6 +75,7 @@ def sort_cloud(site: TiledSite, spilled: Spilled) -> Sorted:
         cuts.append(runs.add(**vars(run))["points"].start + ends)
         plausible += kept
     discard(*vars(raw).values())
+    del raw, chunks
     cloud, tree = _merge_runs(site, Cloud(**runs.mapped()), np.array(cuts))
     require_surface(tree.points, len(distinct))
     return Sorted(frame, cloud, tree, spilled.read, spilled.read - count, plausible - len(tree.points))

@@ -128,3 +128,9 @@ def test_other_clouds_are_not_stacks():
 def test_rod_through_a_ring_stays_whole_and_apart():
     ring = [cylinder(radius, TEN[3:7]) for radius in (0.4, 0.7)]
     assert_volume(np.vstack([cylinder(0.2), *ring]), np.pi * (0.2**2 + 0.4 * (0.7**2 - 0.4**2)), parts=2, euler=2)
+
+
+def test_very_dense_contours():
+    mesh = reconstruct(np.vstack([circle(0.5, 0.3 * level, 0.004) for level in range(8)]))
+    assert_solid(mesh)
+    assert mesh.report.volume == pytest.approx(np.pi * 0.5**2 * 8 * 0.3, rel=0.02)

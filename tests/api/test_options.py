@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from truth import assert_identical, assert_solid, noisy, sampled
+from truth import assert_identical, assert_sheet, assert_solid, noisy, sampled, terrain
 
 from surfrbf import OptionError, reconstruct
 
@@ -35,6 +35,15 @@ def test_resolution_is_the_size_of_the_triangles(resolution):
     edges = np.linalg.norm(mesh.vertices[mesh.faces[:, 0]] - mesh.vertices[mesh.faces[:, 1]], axis=1)
     assert_solid(mesh, euler=0)
     assert np.median(edges) == pytest.approx(resolution, rel=0.25)
+
+
+def test_resolution_holds_between_sparse_points():
+    mesh = reconstruct(*sampled("ball", 60), resolution=0.02)
+    assert len(mesh.faces) == pytest.approx(3 * 4 * np.pi / 0.02**2, rel=0.02)  # Three for the face of each cell.
+
+
+def test_a_few_coplanar_points_stay_a_sheet_at_any_resolution():
+    assert_sheet(reconstruct(terrain(40) * [1, 1, 0], resolution=0.1))
 
 
 def test_percent_is_a_share_of_the_diagonal():

@@ -8,7 +8,7 @@ import pytest
 from commands import run
 
 BAD_USAGE, BAD_INPUT, BAD_OUTPUT = 2, 3, 4
-TILED = "--memory-limit", "1GB", "--resolution", 0.1
+TILED = "--memory-limit", "300MB", "--resolution", 0.005  # Too fine for memory.
 
 
 def table(points):
@@ -34,9 +34,9 @@ BAD_SCANS = {
 }
 
 
-@pytest.mark.parametrize("way", ["", "--memory-limit 1GB --accuracy 1%"], ids=["whole", "tiled"])
+@pytest.mark.parametrize("way", ["", "--memory-limit 1GB"], ids=["whole", "tiled"])
 @pytest.mark.parametrize("name", BAD_SCANS)
-def test_bad_scan(surfrbf, failure, tmp_path_factory, old, name, way):
+def test_bad_scan(surfrbf, failure, small_tiles, tmp_path_factory, old, name, way):
     scan, (content, cause) = tmp_path_factory.mktemp("bad") / name, BAD_SCANS[name]
     if content is not None:
         scan.write_bytes(content)

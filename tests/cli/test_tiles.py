@@ -167,6 +167,21 @@ def test_simplifying_keeps_the_seams(reconstruct, scan, monkeypatch, faces, clos
     assert figures["mean_error"] < 4 / faces
 
 
+def test_ragged_tiles_are_simplified_too(reconstruct, scan, monkeypatch):
+    """Their own borders are so long that locking them with the seams would leave most of the faces."""
+    monkeypatch.setattr("surfrbf.tiles.budget.Budget.simplifiable", 30_000)
+    points = terrain(80_000)
+    scan(points[(np.sin(20 * points[:, 0]) < 0.2) | (np.abs(points[:, 1]) < 0.1)])
+    whole, (mesh, _) = topology(reconstruct(*TILED)[0].faces), reconstruct(*TILED, "--max-faces", 5000)
+    assert_sheet(mesh, whole._replace(open_edges=0))
+    assert len(mesh.faces) <= 5000
+
+
+def test_a_small_scan_stays_whole_under_a_limit(surfrbf, ring, tmp_path, caplog):
+    assert surfrbf("reconstruct", ring, "-o", tmp_path / "a.ply", *TILED, "--resolution", 0.05).returncode == 0
+    assert "Meshing" in caplog.messages and "Welding the tiles" not in caplog.messages
+
+
 def test_threads_do_not_change_the_mesh(reconstruct, scan):
     scan(noisy(sampled("ring")[0], 0.002))
     assert_identical(*(reconstruct(*TILED, "--threads", threads)[0] for threads in (1, 5)))
@@ -181,8 +196,8 @@ def test_other_outputs(reconstruct, scan, tmp_path, output):
 
 
 def test_tiles_start_by_themselves_in_a_small_container(surfrbf, scan, tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr("surfrbf.tiles.budget.usable_memory", lambda: 340_000_000)
-    scan(sampled("ball", 120_000)[0])
+    monkeypatch.setattr("surfrbf.tiles.budget.usable_memory", lambda: 400_000_000)
+    scan(sampled("ball", 150_000)[0])
     assert surfrbf("reconstruct", tmp_path / "scan.ply", "-o", tmp_path / "mesh.ply").returncode == 0
     assert "Welding the tiles" in caplog.messages
 
