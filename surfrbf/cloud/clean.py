@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Ints
+from surfrbf.arrays import Floats, Ints, take_rows
 from surfrbf.errors import InputError
 from surfrbf.space.frame import Frame, bounds, finite_rows, inside
 from surfrbf.space.tree import BITS, morton_order
@@ -46,9 +46,9 @@ def clean(raw: Floats) -> Cleaned:
     frame = frame_around(low, high)
     unit = frame.to_unit(points)
     order = morton_order(unit)
-    unit = unit.take(order, axis=0)
+    unit = take_rows(unit, order)
     require_surface(unit, len(distinct))
-    return Cleaned(unit, source[order], frame, invalid, len(points) - len(order))
+    return Cleaned(unit, order if len(source) == len(raw) else source[order], frame, invalid, len(points) - len(order))
 
 
 def glance(points: Floats, count: int = _GLANCE) -> Floats:

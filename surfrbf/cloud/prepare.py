@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.arrays import Indices, Ints, Singles
+from surfrbf.arrays import Indices, Ints, Singles, take_rows
 from surfrbf.cloud.clean import clean
 from surfrbf.cloud.samples import Samples, take_samples
 from surfrbf.cloud.sides import Hints
@@ -43,7 +43,7 @@ def prepare(cloud: Cloud, options: Options) -> tuple[Scan, PointTree, Samples, b
     """
     log.info("Measuring the cloud")
     cleaned = clean(cloud.points)
-    normals = None if cloud.normals is None else cloud.normals.take(cleaned.source, axis=0)
+    normals = None if cloud.normals is None else take_rows(cloud.normals, cleaned.source)
     if normals is not None and not any_known(normals):
         normals = None
     surveyed = survey(cleaned.points)
@@ -55,7 +55,7 @@ def prepare(cloud: Cloud, options: Options) -> tuple[Scan, PointTree, Samples, b
         kept = np.flatnonzero(stack.traced)
         tree = build_tree(cleaned.points[kept])
     strays = len(cloud.points) - len(kept) - cleaned.invalid - cleaned.duplicates
-    scan = Scan(cleaned.frame, tree, cleaned.source[kept], cleaned.invalid, cleaned.duplicates, strays)
+    scan = Scan(cleaned.frame, tree, take_rows(cleaned.source, kept), cleaned.invalid, cleaned.duplicates, strays)
     del cleaned
 
     log.info("Finding the normals")
@@ -63,7 +63,7 @@ def prepare(cloud: Cloud, options: Options) -> tuple[Scan, PointTree, Samples, b
         surveyed, normals = _filled(stack)
         return scan, surveyed.tree, *take_samples(surveyed, normals, Hints(closed=True, eyes=None, exact_eyes=False))
     if normals is not None and strays:
-        normals = normals.take(kept, axis=0)
+        normals = take_rows(normals, kept)
     eyes = cloud.viewpoints if options.viewpoint is None else np.broadcast_to(options.viewpoint, cloud.points.shape)
     eyes = None if eyes is None else scan.frame.to_unit(eyes[scan.source])
     return scan, scan.tree, *take_samples(surveyed, normals, Hints(options.closed, eyes, options.viewpoint is None))

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Floats, Indices, Ints, Singles
+from surfrbf.arrays import Flags, Floats, Indices, Ints, Singles, take_rows
 from surfrbf.cloud.patches import Patches, fit_patches
 from surfrbf.compute.jit import kernel, unsigned
-from surfrbf.compute.threads import spread
+from surfrbf.compute.threads import in_pieces, spread
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import PointTree, build_tree
 
@@ -39,7 +39,7 @@ class Survey:
         if kept.all():
             return self
         rows = np.flatnonzero(kept)
-        points = self.tree.points.take(rows, axis=0)
+        points = take_rows(self.tree.points, rows)
         if 2 * len(rows) <= len(kept):
             return survey(points)
         tree = build_tree(points)
@@ -47,7 +47,7 @@ class Survey:
         renamed = np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, -1)
         spread(_rename, len(rows), 1 << 15, self.neighbors, rows, renamed, neighbors, lost)
         radii = self.radii[rows]
-        normals, shapes = self.patches.normals.take(rows, axis=0), self.patches.shapes.take(rows, axis=1)
+        normals, shapes = take_rows(self.patches.normals, rows), self.patches.shapes.take(rows, axis=1)
         stale = np.flatnonzero(lost)
         neighbors[stale], radii[stale] = nearest(tree, points[stale], NEIGHBORS)
         normals[stale], shapes[:, stale] = fit_patches(points, neighbors, NEIGHBORS, stale)
@@ -75,4 +75,5 @@ def regional(values: Singles, run: int = RUN) -> Singles:
     """Each value replaced by the median of its run. The last run overlaps the one before, to be full too."""
     run = min(run, len(values))
     runs = np.concatenate([values[: len(values) // run * run], values[-run:]]).reshape(-1, run)
-    return np.repeat(np.sort(runs, axis=1)[:, run // 2], run)[: len(values)]
+    medians = in_pieces(lambda a, b: np.sort(runs[a:b], axis=1)[:, run // 2].copy(), len(runs), 1 << 9)
+    return np.repeat(np.concatenate(medians), run)[: len(values)]

@@ -12,7 +12,7 @@ from surfrbf.compute.jit import kernel, unsigned
 from surfrbf.compute.threads import spread
 from surfrbf.geometry import Mesh
 from surfrbf.mesh.loops import short_loops
-from surfrbf.mesh.parts import label_parts
+from surfrbf.mesh.parts import label_parts, on_border
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.vectors import dot, minus, triple
 
@@ -30,8 +30,7 @@ def false_handle_pins(mesh: Mesh, samples: Samples, cube: Floats | None = None) 
     With a `cube` (4,), only for those whose middle is in it.
     """
     vertices, faces, normals, pins = mesh.vertices, mesh.faces, np.asarray(mesh.normals), [np.empty((0, 5))]
-    euler = len(vertices) - len(faces) // 2
-    if euler == 2 * (label_parts(faces, len(vertices)).max() + 1):
+    if _plainly_has_no_handle(faces, len(vertices), closed=cube is None):
         return pins[0]
     curved = np.zeros(len(vertices), bool)
     spread(_mark_curved, len(faces), 1 << 17, faces, normals, curved)
@@ -56,6 +55,13 @@ def false_handle_pins(mesh: Mesh, samples: Samples, cube: Floats | None = None) 
         pins.append(np.column_stack([spots, values, _SLACK * np.abs(values)]))
         pending &= np.linalg.norm(middles - middles[loop], axis=1) > (lengths + lengths[loop]) / 4
     return np.vstack(pins)
+
+
+def _plainly_has_no_handle(faces: Indices, vertices: int, closed: bool) -> bool:
+    """Whether the Euler number is that of spheres and disks. Handles and further borders only lower it."""
+    labels = label_parts(faces, vertices)
+    border = labels[:0] if closed else labels[on_border(faces, vertices)]
+    return 2 * vertices - len(faces) - len(border) == 4 * (labels.max() + 1) - 2 * len(set(border.tolist()))
 
 
 @kernel

@@ -23,13 +23,13 @@ def label_parts(faces: Indices, vertices: int) -> Indices:
 def supported_vertices(vertices: Floats, faces: Indices, guide: Guide) -> Flags:
     """Which vertices are in a part that is the nearest one to enough samples."""
     labels = label_parts(faces, len(vertices))
-    if not labels.any():
-        return np.ones(len(vertices), bool)
     return are_supported(support_of(vertices, labels, guide.tree.points), guide.stride)[labels]
 
 
 def support_of(vertices: Floats, labels: Indices, points: Floats) -> Ints:
     """For each part, how many of the points have it as their nearest."""
+    if not labels.any():
+        return np.array([len(points)])
     stride = min(1 + len(vertices) // _WITNESSES, _MOST_STRIDE)
     found = stride * nearest(build_tree(vertices[::stride].copy(), in_morton_order=False), points, 1)[0][:, 0]
     return np.bincount(labels[found], minlength=labels.max() + 1)

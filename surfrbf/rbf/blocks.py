@@ -1,10 +1,11 @@
 """Cuts space into blocks that each hold as many points as their noise calls for."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Floats, Singles
+from surfrbf.arrays import Flags, Floats
 from surfrbf.cloud.samples import Samples
 from surfrbf.rbf.targets import Targets
 from surfrbf.space.octree import Octree, root_side, subdivide
@@ -21,26 +22,35 @@ _ALL_COUNTED, _MOST_STRIDE = 50_000, 4  # Beyond so many samples, counting some 
 _TYPICAL_FILL = 0.5  # How full a block is that a typical piece of surface crosses squarely; obliquely, it is fuller.
 
 
+class Census(NamedTuple):
+    """Some of the samples: the share of a block that each takes, and the side of a block that such ones fill."""
+
+    tree: PointTree
+    loads: Floats
+    widths: Floats
+
+
 def make_blocks(samples: Samples, targets: Targets) -> Octree:
     """An octree whose leaves are the blocks. They fill all space, so that the function is defined everywhere."""
-    capacity = capacities(samples, targets)
-    stride = min(1 + len(capacity) // _ALL_COUNTED, _MOST_STRIDE)
-    tree, loads = build_tree(samples.dipoles.tree.points[::stride].copy()), running_sums(stride / capacity[::stride])
-    return subdivide(block_root(samples.spacings, capacity), partial(overfull, tree, loads))
+    census = take_census(samples, targets, len(samples.spacings))
+    return subdivide(block_root(census), partial(overfull, census.tree, running_sums(census.loads)))
 
 
-def capacities(samples: Samples, targets: Targets) -> Floats:
-    """(m,) how many samples like each a block may hold."""
-    fine = samples.spacings / np.sqrt(samples.strides, dtype=np.float32)
-    slack = _POINTS_PER_TOLERANCE * (targets.tolerances / fine - _DEFAULT_TOLERANCE)
-    points = np.minimum(_EXACT_POINTS + np.maximum(_POINTS_PER_NOISE * targets.noise / fine, slack), _MOST_POINTS)
-    return np.maximum(points / samples.strides, _FEWEST_SAMPLES)
+def take_census(samples: Samples, targets: Targets, total: int) -> Census:
+    """The samples may be a tile of so many in `total`."""
+    some = slice(None, None, min(1 + total // _ALL_COUNTED, _MOST_STRIDE))
+    spacings, strides = samples.spacings[some], samples.strides[some]
+    fine = spacings / np.sqrt(strides, dtype=np.float32)
+    slack = _POINTS_PER_TOLERANCE * (targets.tolerances[some] / fine - _DEFAULT_TOLERANCE)
+    points = np.minimum(_EXACT_POINTS + np.maximum(_POINTS_PER_NOISE * targets.noise[some] / fine, slack), _MOST_POINTS)
+    capacity = np.maximum(points / strides, _FEWEST_SAMPLES)
+    tree = build_tree(samples.dipoles.tree.points[some].copy())
+    return Census(tree, some.step / capacity, spacings * np.sqrt(_TYPICAL_FILL * capacity) / FIT_REACH)
 
 
-def block_root(spacings: Singles, capacity: Floats) -> float:
+def block_root(census: Census) -> float:
     """The side of a root in which typical blocks are as full as they should be."""
-    some = slice(None, None, 1 + len(spacings) // 10_000)
-    return root_side(float(np.median(spacings[some] * np.sqrt(_TYPICAL_FILL * capacity[some]))) / FIT_REACH)
+    return root_side(float(np.median(census.widths[:: 1 + len(census.widths) // 10_000])))
 
 
 def overfull(tree: PointTree, loads: Floats, middles: Floats, halves: Floats) -> Flags:

@@ -72,9 +72,11 @@ def _flatten_slabs(tree: PointTree, samples: Samples, noise: Singles) -> tuple[P
     in_slab = samples.strides >= SLAB_STRIDE
     if not in_slab.any():
         return tree, values
-    owners = nearest(samples.dipoles.tree, tree.points, 1)[0][:, 0]
-    rows = np.flatnonzero(in_slab[owners])
-    owners, feet = owners[rows], tree.points.take(rows, axis=0)
+    hit = in_slab[nearest(samples.dipoles.tree, tree.points[::SLAB_STRIDE].copy(), 1)[0][:, 0]]
+    rows = np.flatnonzero(np.repeat(hit | np.roll(hit, 1) | np.roll(hit, -1), SLAB_STRIDE)[: len(values)])
+    owners = nearest(samples.dipoles.tree, tree.points.take(rows, axis=0), 1)[0][:, 0]
+    rows, owners = rows[in_slab[owners]], owners[in_slab[owners]]
+    feet = tree.points.take(rows, axis=0)
     normals = samples.normals.take(owners, axis=0)
     heights = np.einsum("nc,nc->n", feet - samples.dipoles.tree.points.take(owners, axis=0), normals)
     limits = (_SLAB_DEPTH * noise * (samples.confidence > 0))[owners]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from surfrbf.arrays import Flags, Floats, Ints
+from surfrbf.compute.threads import in_pieces
 from surfrbf.options import Length, in_units
 
 
@@ -22,8 +23,12 @@ class Frame:
         return cls(low - (side - (high - low)) / 2, side)
 
     def to_unit(self, points: Floats) -> Floats:
-        moved = points - self.corner
-        moved /= self.side
+        moved = np.empty(points.shape)
+
+        def move(start: int, stop: int) -> None:
+            np.divide(np.subtract(points[start:stop], self.corner, moved[start:stop]), self.side, moved[start:stop])
+
+        in_pieces(move, len(points), 1 << 16)
         return moved
 
     def from_unit(self, points: Floats) -> Floats:

@@ -13,7 +13,7 @@ from surfrbf.cloud.scale import choose_strides
 from surfrbf.cloud.strays import remove_strays
 from surfrbf.cloud.survey import NEIGHBORS, survey
 from surfrbf.space.neighbors import nearest
-from surfrbf.space.tree import START, STOP, PointTree, build_tree, points_in
+from surfrbf.space.tree import START, STOP, PointTree, build_tree, morton_codes, points_in
 from surfrbf.tiles.site import TiledSite
 
 _CLUMP = 2048  # The rim is gathered around tree nodes of up to so many points, so its width follows their spacing:
@@ -137,9 +137,12 @@ def _with_rim(tree: PointTree, tile: slice) -> Indices:
     small = np.flatnonzero(own.links[:, STOP] - own.links[:, START] <= _CLUMP)
     # Nodes come depth first, so one that ends no later than an earlier one lies within it.
     boxes = own.boxes[small[np.diff(np.maximum.accumulate(own.links[small, STOP]), prepend=0) > 0]]
+    middles, halves = (boxes[:, :3] + boxes[:, 3:]) / 2, _RIM * np.max(boxes[:, 3:] - boxes[:, :3], axis=1) / 2
+    first, last = morton_codes(own.points[[0, -1]])  # A cube's codes lie between those of two corners.
+    crossing = (morton_codes(middles - halves[:, None]) < first) | (morton_codes(middles + halves[:, None]) > last)
     found = [np.empty(0, np.int32)]
-    for low, high in boxes.reshape(-1, 2, 3):
-        near = points_in(tree, (low + high) / 2, _RIM * np.max(high - low) / 2, _RIM_ROOM)
+    for middle, half in zip(middles[crossing], halves[crossing], strict=True):
+        near = points_in(tree, middle, half, _RIM_ROOM)
         found.append(near[(near < tile.start) | (near >= tile.stop)])
     rim = np.sort(np.concatenate(found))
     rim = rim[np.diff(rim, prepend=-1) > 0]

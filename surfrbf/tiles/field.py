@@ -13,7 +13,7 @@ from surfrbf.rbf.field import Field
 from surfrbf.rbf.fit import fit_field
 from surfrbf.rbf.targets import Targets
 from surfrbf.space.octree import Octree, subdivide
-from surfrbf.space.tree import running_sums
+from surfrbf.space.tree import PointTree, running_sums
 from surfrbf.tiles.forest import Forest
 from surfrbf.tiles.regions import find_regions
 from surfrbf.tiles.samples import Prepared
@@ -25,17 +25,15 @@ _POINTS_PER_LOAD = 180  # In a full block, at least.
 
 def fit_regions(site: TiledSite, prepared: Prepared) -> Field:
     """Each block belongs to one region, and sees all samples, so the field is the same whoever evaluates it."""
-    samples, capacity = prepared.samples, prepared.capacity
-    side = block_root(samples.spacings, capacity)
-    loads = site.running_sums(running_sums(1 / capacity[rows]) for rows in site.tiles(len(capacity)))
-    tree = samples.dipoles.tree
+    census, side, tree = prepared.census, block_root(prepared.census), prepared.census.tree
+    loads = site.running_sums(running_sums(census.loads[rows]) for rows in site.tiles(len(census.loads)))
     crown, regions, shares = find_regions(
         side, tree, loads, site.tile / _POINTS_PER_LOAD, partial(overfull, tree, loads)
     )
     count, table = len(crown.children), site.table()
     linear, spans = np.zeros((count, LINEAR), np.float32), np.zeros((count, 2), np.int64)
     table.add(**crown._asdict(), linear=linear, spans=spans)
-    jobs = ((side, crown.cells[node], samples, prepared.targets, loads) for node in regions)
+    jobs = ((side, crown.cells[node], prepared.samples, prepared.targets, tree, loads) for node in regions)
     for node, part in zip(regions, site.map_small(_fit_region, jobs, shares), strict=True):
         children = np.where(part.octree.children < 0, -1, part.octree.children + table.count("children") - 1)
         moved = part.spans + table.add(centers=part.centers)["centers"].start
@@ -44,12 +42,12 @@ def fit_regions(site: TiledSite, prepared: Prepared) -> Field:
         table.add(**below, linear=part.linear[1:], spans=moved[1:])
     arrays = table.mapped()
     arrays["children"][:count], arrays["linear"][:count], arrays["spans"][:count] = crown.children, linear, spans
-    discard(loads, capacity)
+    discard(loads, *tree, census.loads, census.widths)
     return Field(Octree._make(arrays[name] for name in Octree._fields), *(arrays[name] for name in Field._fields[1:]))
 
 
-def _fit_region(side: float, cell: Ints, samples: Samples, targets: Targets, loads: Floats) -> Field:
-    return fit_field(subdivide(side, partial(overfull, samples.dipoles.tree, loads), root=cell), samples, targets)
+def _fit_region(side: float, cell: Ints, samples: Samples, targets: Targets, tree: PointTree, loads: Floats) -> Field:
+    return fit_field(subdivide(side, partial(overfull, tree, loads), root=cell), samples, targets)
 
 
 def guide_tiles(site: TiledSite, field: Field, samples: Samples, points: int) -> Guide:

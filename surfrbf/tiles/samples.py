@@ -13,7 +13,7 @@ from surfrbf.cloud.samples import DOUBLED, Samples, Traits, finish_samples
 from surfrbf.cloud.sides import face_eyes
 from surfrbf.cloud.survey import NEIGHBORS, survey
 from surfrbf.options import Options
-from surfrbf.rbf.blocks import capacities
+from surfrbf.rbf.blocks import Census, take_census
 from surfrbf.rbf.targets import FEW_POINTS, SLAB_STRIDE, Targets, make_targets
 from surfrbf.space.frame import bounds
 from surfrbf.space.tree import PointTree, build_tree
@@ -32,12 +32,12 @@ _MOST_POLLED = 250_000  # Samples enough to tell an object from a scene.
 
 @dataclass(frozen=True)
 class Prepared:
-    """Of the whole scan, on the shelf. `capacity` is each sample's, and `colors` are those of the used points."""
+    """Of the whole scan, on the shelf. `colors` are those of the used points."""
 
     scan: Scan
     samples: Samples
     targets: Targets
-    capacity: Floats
+    census: Census
     colors: Bytes | None
 
 
@@ -45,7 +45,7 @@ class _Tile(NamedTuple):
     tree: PointTree
     samples: Samples
     targets: Targets
-    capacity: Floats
+    census: Census
     colors: Bytes | None
 
 
@@ -78,15 +78,15 @@ def _finish_tiles(site: TiledSite, source: Sorted, drafts: Drafts, verdict: Verd
     def job(at: int) -> tuple:
         rows = slice(cuts[at], cuts[at + 1])
         own = Oriented._make(each[rows] for each in drafts.samples), Traits._make(each[rows] for each in drafts.traits)
-        return source, drafts.used[ranges[at]], *own, verdict, accuracy, options.smoothing
+        return source, drafts.used[ranges[at]], *own, verdict, accuracy, options.smoothing, len(drafts.samples.rows)
 
     joiner = _Joiner(site, drafts, len(ranges), accuracy is not None)
     for tile in site.map(_finish, map(job, range(len(ranges)))):
         joiner.add(tile)
-    tree, samples, targets, capacity, colors = joiner.whole(verdict.closed, options.smoothing)
+    tree, samples, targets, census, colors = joiner.whole(verdict.closed, options.smoothing)
     strays = source.read - len(drafts.used) - source.invalid - source.duplicates
     scan = Scan(source.frame, tree, drafts.used, source.invalid, source.duplicates, strays)
-    return Prepared(scan, samples, targets, capacity, colors)
+    return Prepared(scan, samples, targets, census, colors)
 
 
 class _Joiner:
@@ -96,6 +96,7 @@ class _Joiner:
         self.traits, self.dipoles, self.votes = drafts.traits, Forest(site, tiles), list[tuple[bool, bool]]()
         self.points = Forest(site, tiles) if len(drafts.samples.rows) < len(drafts.used) else None
         self.spots = Forest(site, tiles) if with_accuracy or drafts.traits.strides.max() >= SLAB_STRIDE else None
+        self.counted = Forest(site, tiles)
         self.samples, self.targets, self.others = site.table(), site.table(), site.table()
 
     def add(self, tile: _Tile) -> None:
@@ -105,7 +106,8 @@ class _Joiner:
                 forest.add(tree)
         self.samples.add(**_named(tile.samples, "normals confidence clutter spacings lifts"))
         self.targets.add(**_named(tile.targets, "values urgency noise tolerances"))
-        self.others.add(capacity=tile.capacity, colors=tile.colors)
+        self.counted.add(tile.census.tree)
+        self.others.add(loads=tile.census.loads, widths=tile.census.widths, colors=tile.colors)
         self.votes.append((tile.samples.given, tile.targets.may_soften))
 
     def whole(self, closed: bool, smoothing: float) -> _Tile:
@@ -123,7 +125,9 @@ class _Joiner:
             may_soften=may_soften,
         )
         others = self.others.mapped()
-        return _Tile(tree, samples, targets, others["capacity"], others.get("colors"))
+        return _Tile(
+            tree, samples, targets, Census(self.counted.tree(), others["loads"], others["widths"]), others.get("colors")
+        )
 
 
 def _named(source: tuple, names: str) -> dict[str, Any]:
@@ -142,6 +146,7 @@ def _finish(
     verdict: Verdict,
     accuracy: float | None,
     smoothing: float,
+    total: int,
 ) -> _Tile:
     tree = build_tree(source.tree.points.take(used, axis=0))
     thinned = tree if len(own.rows) == len(used) else build_tree(source.tree.points.take(own.rows, axis=0))
@@ -151,7 +156,7 @@ def _finish(
     samples = finish_samples(traits, own.vectors, normals, dipoles, verdict.closed)
     targets = make_targets(tree, samples, verdict.closed, accuracy, smoothing)
     colors = None if source.cloud.colors is None else source.cloud.colors.take(used, axis=0)
-    return _Tile(tree, samples, targets, capacities(samples, targets), colors)
+    return _Tile(tree, samples, targets, take_census(samples, targets, total), colors)
 
 
 def _outward(source: Sorted, points: Floats, own: Oriented, noise: Singles, verdict: Verdict) -> Normals:
