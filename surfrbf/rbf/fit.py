@@ -25,7 +25,7 @@ from surfrbf.space.vectors import triple
 _FLATTENED, _LOOSENING = 0.15, 3.0
 _SOFTENED = 0.08  # The share of the slope that the penalty may cost. With more, a thin fin can lose all of its own.
 _UNSOFTENED = 1.0  # The sum of squares that it may cost if the points must be met: one point's allowed error.
-_CROSSED, _FIRMING = 0.2, 3.0  # Below this share of an anchor's value, a fit is made again with firmer anchors.
+_CROSSED, _FIRMING = 0.4, 3.0  # Below this share of an anchor's value, a fit is made again with firmer anchors.
 _ATTEMPTS = 4
 _PIECE = 128  # Blocks: a few milliseconds of work.
 
@@ -124,7 +124,8 @@ def _fit_block(
     layout, scales = fill_rows(samples, targets, block, found, rows)
     columns, squares, at_noise_floor = grow(rows, layout, scales, factors)
     at_stake, lost = stake(rows, layout, factors)
-    budget = _SOFTENED * at_stake * max(targets.smoothing, 1.0) if targets.may_soften or at_noise_floor else _UNSOFTENED
+    share = _SOFTENED * block.firmness  # A false sheet beyond a corner needs the penalty too.
+    budget = share * at_stake * max(targets.smoothing, 1.0) if targets.may_soften or at_noise_floor else _UNSOFTENED
     solve(factors, columns, evidence(layout), squares, targets.smoothing * at_noise_floor, budget, systems)
     _record(factors, columns, field, node, used)
     return layout, layout.points > 0 and lost > _FLATTENED * at_stake

@@ -60,7 +60,7 @@ def connected(address: str, folder: Path, threads: int | None) -> Iterator[Clust
     for name in ("distributed", "distributed.client", "tornado", "tornado.application", "asyncio"):
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)  # Their failures come as exceptions too.
     try:
-        client = Client(address=address, timeout=_PATIENCE, set_as_default=False)
+        client = Client(address=address, timeout=_PATIENCE, set_as_default=False, direct_to_workers=True)
     except (OSError, TypeError, ValueError) as error:
         raise OptionError(f"{address}: no Dask scheduler answers there ({error})") from error
     with client:
