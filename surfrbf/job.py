@@ -3,7 +3,7 @@
 import gc
 import logging
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -56,9 +56,13 @@ def _in_memory(job: Job, points: int) -> "Reconstruction | None":
     cloud = read_clouds(job.scans, job.classes)
     from surfrbf.pipeline import reconstruct_cloud  # Only now, so that a bad file is refused at once.
 
-    with _naming(job.scans), suppress(RoomError) if job.budget.is_set else nullcontext():
-        return reconstruct_cloud(cloud, job.options, job.budget.for_mesh(points) if job.budget.is_set else None)
-    return None
+    with _naming(job.scans):
+        if not job.budget.is_set:
+            return reconstruct_cloud(cloud, job.options)
+        try:
+            return reconstruct_cloud(cloud, job.options, job.budget.for_mesh(points))
+        except RoomError:
+            return None
 
 
 @contextmanager

@@ -16,8 +16,8 @@ def write_rows(stream: BinaryIO, template: str, tables: Sequence[NDArray]) -> No
     """Write `template` and a newline for each row, with the columns of the (n, k) `tables` in place of its "{}"."""
     import polars
 
-    for start in range(0, len(tables[0]), ROWS_PER_FORMAT):
-        columns = [column for table in tables for column in table[start : start + ROWS_PER_FORMAT].T]
+    for rows in slices(len(tables[0]), ROWS_PER_FORMAT):
+        columns = [column for table in tables for column in table[rows].T]
         frame = polars.DataFrame({str(index): column for index, column in enumerate(columns)})
         # Through memory, because polars would wrap the stream's own errors, Ctrl-C among them, in its own.
         text = io.BytesIO()
