@@ -7,11 +7,11 @@ from surfrbf.errors import InputError, OptionError, OutputError, SurfrbfError
 
 if TYPE_CHECKING:
     from surfrbf.api import reconstruct
-    from surfrbf.geometry import Cloud, Mesh
+    from surfrbf.core.geometry import Cloud, Mesh
     from surfrbf.io import read_cloud, write_mesh
-    from surfrbf.io.model import load_surface
     from surfrbf.io.open3d import mesh_to_open3d
-    from surfrbf.surface import Surface
+    from surfrbf.model.file import load_surface
+    from surfrbf.model.surface import Surface
 
 __all__ = [
     "Cloud",
@@ -30,10 +30,10 @@ __all__ = [
 
 # Imported on first use, so that the command line starts without NumPy and numba.
 _HOMES = {
-    "Cloud": "geometry",
-    "Mesh": "geometry",
-    "Surface": "surface",
-    "load_surface": "io.model",
+    "Cloud": "core.geometry",
+    "Mesh": "core.geometry",
+    "Surface": "model.surface",
+    "load_surface": "model.file",
     "mesh_to_open3d": "io.open3d",
     "read_cloud": "io",
     "reconstruct": "api",

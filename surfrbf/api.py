@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from surfrbf.arrays import as_rows
-from surfrbf.geometry import Cloud
+from surfrbf.core.arrays import as_rows
+from surfrbf.core.geometry import Cloud
+from surfrbf.core.options import Length, Options
 from surfrbf.io.columns import color_bytes
 from surfrbf.io.open3d import cloud_from_open3d, is_open3d
-from surfrbf.options import Length, Options
 from surfrbf.pipeline import Reconstruction, reconstruct_cloud
 
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from surfrbf.compute.site import Site
+from surfrbf.core.options import Options
 from surfrbf.errors import InputError, RoomError
 from surfrbf.io.clouds import expected_points, read_chunks, read_clouds
-from surfrbf.options import Options
 from surfrbf.tiles.budget import Budget
 
 if TYPE_CHECKING:

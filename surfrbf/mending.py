@@ -5,16 +5,16 @@ from typing import Protocol
 
 import numpy as np
 
-from surfrbf.arrays import Floats
 from surfrbf.cloud.samples import Samples
-from surfrbf.geometry import Mesh
+from surfrbf.core.arrays import Floats
+from surfrbf.core.geometry import Mesh
 from surfrbf.mesh.guide import refined
 from surfrbf.mesh.handles import false_handle_pins
 from surfrbf.mesh.measures import distances_to_mesh
+from surfrbf.model.surface import Surface
 from surfrbf.rbf.contract import MESH_SHARE, MESH_SLACK, enforce
 from surfrbf.rbf.fit import blocks_near
 from surfrbf.rbf.fitting import Fitting
-from surfrbf.surface import Surface
 
 _ROUNDS = 4  # Removing one handle may open another beside it, and a cell may need halving more than once.
 

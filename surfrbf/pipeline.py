@@ -8,20 +8,20 @@ import numpy as np
 from surfrbf.cloud.prepare import Scan, prepare
 from surfrbf.compute.site import Site
 from surfrbf.compute.threads import using_threads
-from surfrbf.geometry import Cloud, Mesh
+from surfrbf.core.geometry import Cloud, Mesh
+from surfrbf.core.options import Options
 from surfrbf.mending import WholeMesher, mend
 from surfrbf.mesh.colors import Palette
 from surfrbf.mesh.guide import make_guide
 from surfrbf.mesh.measures import distances_to_mesh
 from surfrbf.mesh.triangles import exact_distances
 from surfrbf.mesh.trim import make_outline
-from surfrbf.options import Options
+from surfrbf.model.surface import Surface, cell_side, triangle_room
 from surfrbf.rbf.blocks import make_blocks
 from surfrbf.rbf.fit import fit_field
 from surfrbf.rbf.fitting import Fitting
 from surfrbf.rbf.targets import make_targets
 from surfrbf.report import Report, make_report, measured_points
-from surfrbf.surface import Surface, cell_side, triangle_room
 
 log = logging.getLogger(__name__)
 

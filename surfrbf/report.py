@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.arrays import Floats
 from surfrbf.cloud.prepare import Scan
 from surfrbf.compute.site import Site
-from surfrbf.geometry import Mesh
+from surfrbf.core.arrays import Floats
+from surfrbf.core.geometry import Mesh
 from surfrbf.mesh.measures import measure
+from surfrbf.model.surface import Surface
 from surfrbf.rbf.contract import MESH_SHARE, MESH_SLACK, distances
 from surfrbf.rbf.field import Field
-from surfrbf.surface import Surface
 
 _MEASURED = 20_000  # Points whose distance from the mesh is measured: their mean is then within 1%.
 

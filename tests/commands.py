@@ -7,7 +7,7 @@ import numpy as np
 import trimesh
 from places import PROGRAMS
 
-from surfrbf.geometry import Mesh
+from surfrbf.core.geometry import Mesh
 
 
 def run(*words, env=None, **options):

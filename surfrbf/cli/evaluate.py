@@ -6,7 +6,7 @@ import click
 
 from surfrbf.cli.common import FILE, model_argument, output_option, quiet_option, threads_option
 from surfrbf.cli.console import progress
-from surfrbf.options import Options
+from surfrbf.core.options import Options
 
 
 @click.command()
@@ -31,7 +31,7 @@ def evaluate(model: Path, points: Path, output: Path, threads: int | None, quiet
     check_destinations([model, points], table=output)
     with progress(quiet):
         from surfrbf.io.distances import write_distances
-        from surfrbf.io.model import load_surface
+        from surfrbf.model.file import load_surface
 
         surface, positions = load_surface(model), read_cloud(points).points
         write_distances(positions, *surface.evaluate(positions, threads), output)

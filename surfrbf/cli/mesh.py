@@ -6,7 +6,7 @@ import click
 
 from surfrbf.cli.common import max_faces_option, mesh_output_option, model_argument, quiet_option, threads_option
 from surfrbf.cli.console import progress
-from surfrbf.options import Options
+from surfrbf.core.options import Options
 
 
 @click.command()
@@ -34,7 +34,7 @@ def mesh(
 
     check_destinations([model], mesh=output)
     with progress(quiet):
-        from surfrbf.io.model import load_surface
+        from surfrbf.model.file import load_surface
 
         made = load_surface(model).mesh(resolution, max_faces, threads)
         write_mesh(made, output)

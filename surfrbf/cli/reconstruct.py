@@ -19,8 +19,8 @@ from surfrbf.cli.common import (
     threads_option,
 )
 from surfrbf.cli.console import progress
+from surfrbf.core.options import Options
 from surfrbf.errors import AccuracyError
-from surfrbf.options import Options
 
 if TYPE_CHECKING:
     from surfrbf.compute.site import Site
@@ -108,7 +108,7 @@ def _write(
 
     write_mesh(result, mesh)
     if model:
-        from surfrbf.io.model import save_surface
+        from surfrbf.model.file import save_surface
 
         save_surface(result.surface, model, site)
     if preview:

@@ -7,8 +7,8 @@ import click
 
 from surfrbf.cli.common import model_argument, output_option, quiet_option, threads_option
 from surfrbf.cli.console import progress
+from surfrbf.core.options import Options
 from surfrbf.errors import OptionError
-from surfrbf.options import Options
 
 
 @click.command("slice")
@@ -42,10 +42,10 @@ def slice_command(
 
     check_destinations([model], picture=output)
     with progress(quiet):
-        from surfrbf.distance.section import choose_plane, take_section
         from surfrbf.draw.section import draw_section
-        from surfrbf.io.model import load_surface
         from surfrbf.io.pictures import write_picture
+        from surfrbf.model.file import load_surface
+        from surfrbf.model.section import choose_plane, take_section
 
         surface = load_surface(model)
         section = take_section(surface, *choose_plane(surface, axis, at, is_share), threads)

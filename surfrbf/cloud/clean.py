@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Ints, take_rows
+from surfrbf.core.arrays import Floats, Ints, take_rows
 from surfrbf.errors import InputError
 from surfrbf.space.frame import Frame, bounds, finite_rows, inside
 from surfrbf.space.tree import BITS, morton_order

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.spatial import KDTree
 
-from surfrbf.arrays import Flags, Floats, Ints
+from surfrbf.core.arrays import Flags, Floats, Ints
 
 _FEWEST_SPOTS = 64  # A polygon with this many corners has the area of its circle to 0.2%.
 _PROBES = 48  # Spots to test for overlap with another curve.

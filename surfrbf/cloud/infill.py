@@ -11,10 +11,10 @@ from scipy import ndimage
 from scipy.interpolate import PchipInterpolator
 from scipy.spatial import KDTree
 
-from surfrbf.arrays import Flags, Floats, Singles
 from surfrbf.cloud.curves import Curve, distances, enclosed, width
 from surfrbf.cloud.slabs import Bridge, End, linked, outermost, pieces, taper
 from surfrbf.cloud.stack import Stack
+from surfrbf.core.arrays import Flags, Floats, Singles
 
 _CELLS_PER_GAP = 3  # Brings the new points near enough for a neighborhood to span a surface.
 _CELLS_PER_WIDTH = 2.5  # And keeps a neighborhood on one side of a thin vessel or wall.

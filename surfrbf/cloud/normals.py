@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Floats, Indices, Singles
 from surfrbf.cloud.orient import agree
 from surfrbf.cloud.survey import Survey, regional
 from surfrbf.cloud.votes import RANKS, backing, edge_votes, excuse_thin_walls, flatness, weigh
 from surfrbf.compute.jit import kernel
 from surfrbf.compute.threads import spread
+from surfrbf.core.arrays import Flags, Floats, Indices, Singles
 
 _PLAUSIBLE = 0.8  # Given normals whose typical cosine with the fitted planes is lower are not normals at all.
 _FLAT = 0.95  # On a neighborhood this flat, the plane overrules a given normal that is over 60° off.

@@ -6,11 +6,11 @@ that one misleading edge cannot turn a whole region.
 
 import numpy as np
 
-from surfrbf.arrays import Indices, Singles
 from surfrbf.cloud.survey import Survey
 from surfrbf.cloud.votes import RANKS
 from surfrbf.compute.jit import inline, kernel, signed, unsigned
 from surfrbf.compute.threads import spread
+from surfrbf.core.arrays import Indices, Singles
 
 # A head start: nearest neighbors with a vote this strong join at once, but only within a small group of consecutive
 # points, which is all that a wrong one can then spoil.

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices, Ints, Singles
 from surfrbf.compute.jit import inline, kernel, signed, step, unsigned
 from surfrbf.compute.lanes import WIDTH, Lanes, aligned, lane, load, maximum, splat, sqrt, store, where
 from surfrbf.compute.threads import in_pieces
+from surfrbf.core.arrays import Floats, Indices, Ints, Singles
 from surfrbf.space.packets import Packet, cross, dot, scaled, take
 
 LIFT, THICKNESS, BREADTH, LENGTH, ROUGHNESS = range(5)

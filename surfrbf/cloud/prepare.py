@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.arrays import Indices, Ints, Singles, take_rows
 from surfrbf.cloud.clean import clean
 from surfrbf.cloud.samples import Samples, take_samples
 from surfrbf.cloud.sides import Hints
 from surfrbf.cloud.stack import Stack, find_stack
 from surfrbf.cloud.strays import remove_strays
 from surfrbf.cloud.survey import Survey, survey
-from surfrbf.geometry import Cloud
-from surfrbf.options import Options
+from surfrbf.core.arrays import Indices, Ints, Singles, take_rows
+from surfrbf.core.geometry import Cloud
+from surfrbf.core.options import Options
 from surfrbf.space.frame import Frame
 from surfrbf.space.tree import PointTree, build_tree, morton_order
 

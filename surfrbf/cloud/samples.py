@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Ints, Singles
 from surfrbf.cloud.normals import Normals, consistent_normals, steps_to_nearest, usable_normals
 from surfrbf.cloud.patches import LIFT, ROUGHNESS, fit_patches
 from surfrbf.cloud.scale import FEW_NEIGHBORS, choose_strides
 from surfrbf.cloud.sides import Hints, choose_sides
 from surfrbf.cloud.survey import NEIGHBORS, RUN, Survey, regional
+from surfrbf.core.arrays import Flags, Ints, Singles
 from surfrbf.space.winding import Dipoles
 
 _STEP_TO_NOISE = 1 / (0.6745 * np.sqrt(2))  # From the median difference of two normal errors to their deviation.

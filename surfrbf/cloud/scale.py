@@ -6,9 +6,9 @@ is thinned, to a quarter each time, until they form a sheet. The points that rem
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Ints, Singles
 from surfrbf.cloud.patches import BREADTH, LENGTH, ROUGHNESS, Patches, fit_patches
 from surfrbf.cloud.survey import NEIGHBORS, RUN, Survey, regional, survey
+from surfrbf.core.arrays import Flags, Ints, Singles
 
 FEW_NEIGHBORS = 9  # On a wall so thin that NEIGHBORS reach its other side, these mostly do not.
 _SHEET = 0.3  # The defect up to which a neighborhood is a sheet: noise of a quarter spacing, or an aspect of 5.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Singles
+from surfrbf.core.arrays import Floats, Singles
 from surfrbf.space.vectors import lengths
 
 _ONE_STATION = 0.45  # The share of the points, around the densest spot, to ascribe to one scanner of several.

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Singles
 from surfrbf.cloud.normals import Normals, confidence_in
 from surfrbf.cloud.orient import agree
 from surfrbf.cloud.scanner import find_scanner
 from surfrbf.cloud.solid import LOPSIDED, leak, piece_sums, turn_outward
 from surfrbf.cloud.survey import Survey
 from surfrbf.cloud.votes import edge_votes, flatness
+from surfrbf.core.arrays import Floats, Singles
 from surfrbf.space.vectors import units
 from surfrbf.space.winding import Dipoles, make_dipoles, refill_dipoles, winding_numbers
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Floats
 from surfrbf.cloud.curves import Curve, width
+from surfrbf.core.arrays import Flags, Floats
 
 _AROUND = 3  # Gaps on each side that tell the usual one there; their median passes over one odd gap.
 _SKIPPED = 1.5  # In usual gaps: a longer one lacks a slice, and a body that tapers toward it ends there.

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices, Ints, Singles
 from surfrbf.cloud.normals import Normals
 from surfrbf.cloud.survey import Survey
 from surfrbf.compute.jit import kernel, unsigned
+from surfrbf.core.arrays import Floats, Indices, Ints, Singles
 from surfrbf.space.winding import Dipoles, make_dipoles, winding_numbers
 
 _PROBES = 1024

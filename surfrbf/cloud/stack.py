@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Floats, Ints
 from surfrbf.cloud.survey import Survey
 from surfrbf.cloud.trace import Loop, means, trace
+from surfrbf.core.arrays import Flags, Floats, Ints
 
 _WITNESSES = 2000  # Points enough for medians good to a percent.
 _REGION = 10_000  # Consecutive points: they cross several slices, and are near enough to forgive a rough normal.

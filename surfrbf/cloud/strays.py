@@ -5,12 +5,12 @@ Being sparse is not enough: a distant wall is sparse too, but its points lie in 
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Floats, Indices, Ints, Singles
 from surfrbf.cloud.clean import FEWEST_POINTS
 from surfrbf.cloud.patches import LIFT, THICKNESS
 from surfrbf.cloud.survey import NEIGHBORS, Survey
 from surfrbf.compute.jit import kernel, signed
 from surfrbf.compute.threads import spread
+from surfrbf.core.arrays import Flags, Floats, Indices, Ints, Singles
 from surfrbf.space.vectors import dot, edge, triple
 
 _ROUNDS = 4  # Strays that hide behind other strays show once those are gone.

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Floats, Indices, Ints, Singles, take_rows
 from surfrbf.cloud.patches import Patches, fit_patches
 from surfrbf.compute.jit import kernel, unsigned
 from surfrbf.compute.threads import in_pieces, spread
+from surfrbf.core.arrays import Flags, Floats, Indices, Ints, Singles, take_rows
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import PointTree, build_tree
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices, Ints
 from surfrbf.cloud.survey import NEIGHBORS
 from surfrbf.compute.jit import kernel
+from surfrbf.core.arrays import Floats, Indices, Ints
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import build_tree
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Floats, Indices, Singles
 from surfrbf.cloud.patches import BREADTH, THICKNESS
 from surfrbf.cloud.survey import Survey
 from surfrbf.compute.jit import kernel, signed, unsigned
 from surfrbf.compute.threads import spread
+from surfrbf.core.arrays import Flags, Floats, Indices, Singles
 from surfrbf.space.vectors import dot, edge, minus, triple
 
 RANKS = np.array([1, 2, 3, 4, 6, 9, 12, 15])  # The neighbors that vote: the near ones, and a few to cross gaps.

@@ -12,7 +12,6 @@ from llvmlite import ir
 from numba import types
 from numpy.typing import NDArray
 
-from surfrbf.arrays import Flags, Singles
 from surfrbf.compute.vector_type import (
     ARRAY,
     FLOAT,
@@ -29,6 +28,7 @@ from surfrbf.compute.vector_type import (
     emit_store,
     emits,
 )
+from surfrbf.core.arrays import Flags, Singles
 
 WIDTH = LENGTH
 Lanes = NDArray[np.floating]

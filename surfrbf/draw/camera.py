@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Singles
+from surfrbf.core.arrays import Floats, Singles
 
 _ONE_SIDED = 0.3  # A scene whose normals average to a longer vector than this has a front.
 _TURN, _TILT = 0.45, 0.4  # Tangents of the angles off the axis, which show depth.

@@ -8,13 +8,13 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 
-from surfrbf.arrays import Bytes, Floats, Ints, Singles, slices
 from surfrbf.cloud.prepare import Scan
 from surfrbf.compute.threads import using_threads
+from surfrbf.core.arrays import Bytes, Floats, Ints, Singles, slices
+from surfrbf.core.geometry import Mesh
 from surfrbf.draw.camera import choose_views
-from surfrbf.draw.figures import make_figure, set_plain_title
 from surfrbf.draw.raster import rasterize
-from surfrbf.geometry import Mesh
+from surfrbf.io.figures import make_figure, set_plain_title
 from surfrbf.space.frame import bounds
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import morton_codes

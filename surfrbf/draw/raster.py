@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices
 from surfrbf.compute.jit import inline, kernel
+from surfrbf.core.arrays import Floats, Indices
 from surfrbf.space.vectors import Triple, dot, minus, triple
 
 

@@ -5,8 +5,8 @@ from matplotlib.colors import TwoSlopeNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from surfrbf.distance.section import AXES, Section
-from surfrbf.draw.figures import make_figure, set_plain_title
+from surfrbf.io.figures import make_figure, set_plain_title
+from surfrbf.model.section import AXES, Section
 
 _SIDE, _BORDER = 900, 240  # Pixels: the longer side of the cut, and the room for its labels and its scale.
 _LEVELS = 12  # Lines of equal distance: enough to show that they are evenly spaced.

@@ -9,9 +9,9 @@ from types import ModuleType
 
 import numpy as np
 
-from surfrbf.arrays import slices
+from surfrbf.core.arrays import slices
+from surfrbf.core.geometry import Cloud
 from surfrbf.errors import InputError
-from surfrbf.geometry import Cloud
 from surfrbf.io.merge import merge_clouds
 
 # Suffix to the module of this package whose `read` takes it.

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from surfrbf.arrays import Bytes
+from surfrbf.core.arrays import Bytes
+from surfrbf.core.geometry import Cloud
 from surfrbf.errors import InputError
-from surfrbf.geometry import Cloud
 from surfrbf.io.records import ROWS_IN_CACHE
 
 # Spellings after `plain_name`. The first triple that a file has in full is the one read.

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 from surfrbf.io.output import replacing
 from surfrbf.io.text_output import write_rows
 

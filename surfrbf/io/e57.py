@@ -9,9 +9,9 @@ from pye57 import libe57
 from pye57.utils import convert_spherical_to_cartesian
 from pyquaternion import Quaternion
 
-from surfrbf.arrays import Bytes, Floats
+from surfrbf.core.arrays import Bytes, Floats
+from surfrbf.core.geometry import Cloud
 from surfrbf.errors import InputError
-from surfrbf.geometry import Cloud
 from surfrbf.io.columns import color_bytes, known_normals, stack
 from surfrbf.io.merge import merge_clouds
 from surfrbf.io.records import truncated

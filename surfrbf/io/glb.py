@@ -10,9 +10,9 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from surfrbf.arrays import Bytes, Floats, Singles, slices
+from surfrbf.core.arrays import Bytes, Floats, Singles, slices
+from surfrbf.core.geometry import Mesh
 from surfrbf.errors import OutputError
-from surfrbf.geometry import Mesh
 from surfrbf.io.columns import BYTE_MAX
 from surfrbf.io.precision import fits_single
 from surfrbf.io.records import ROWS_IN_CACHE

@@ -9,8 +9,8 @@ import laspy
 import lazrs
 import numpy as np
 
+from surfrbf.core.geometry import Cloud
 from surfrbf.errors import InputError
-from surfrbf.geometry import Cloud
 from surfrbf.io.columns import NORMAL_NAMES, SHORT_MAX, color_bytes, find_triple, full_color, known_normals, stack
 from surfrbf.io.records import truncated
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from surfrbf.geometry import Cloud
+from surfrbf.core.geometry import Cloud
 
 # A cloud has no mark for an unknown color, so points without one get a neutral gray.
 UNKNOWN: dict[str, np.generic] = {"normals": np.float32(0), "colors": np.uint8(128), "viewpoints": np.float64("nan")}

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
+from surfrbf.core.geometry import Mesh
 from surfrbf.errors import OutputError
-from surfrbf.geometry import Mesh
 from surfrbf.io import stl
 from surfrbf.io.output import check_output, replacing
 from surfrbf.io.precision import fits_single

@@ -7,9 +7,9 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from surfrbf.arrays import Singles
+from surfrbf.core.arrays import Singles
+from surfrbf.core.geometry import Cloud, Mesh
 from surfrbf.errors import InputError
-from surfrbf.geometry import Cloud, Mesh
 from surfrbf.io.columns import BYTE_MAX, color_bytes, known_normals
 from surfrbf.io.precision import shortest_type
 from surfrbf.io.text import keyword_rows, read_text

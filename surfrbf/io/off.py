@@ -6,8 +6,8 @@ from typing import BinaryIO
 
 from numpy.typing import NDArray
 
+from surfrbf.core.geometry import Cloud, Mesh
 from surfrbf.errors import InputError
-from surfrbf.geometry import Cloud, Mesh
 from surfrbf.io.columns import BYTE_MAX, cloud_from_columns
 from surfrbf.io.precision import shortest_type
 from surfrbf.io.text import Layout, expect_end, open_lines, read_rows, to_count

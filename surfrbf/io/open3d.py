@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from surfrbf.core.geometry import Cloud, Mesh
 from surfrbf.errors import InputError, SurfrbfError
-from surfrbf.geometry import Cloud, Mesh
 from surfrbf.io.columns import BYTE_MAX, color_bytes, known_normals
 
 if TYPE_CHECKING:

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from surfrbf.arrays import Bytes, Floats
+from surfrbf.core.arrays import Bytes, Floats
+from surfrbf.core.geometry import Cloud
 from surfrbf.errors import InputError
-from surfrbf.geometry import Cloud
 from surfrbf.io.columns import cloud_from_columns, stack, useful_columns
 from surfrbf.io.records import LONGEST_HEADER, map_file, view_records
 from surfrbf.io.text import Layout, expect_end, open_lines, quoted, read_rows, to_count, to_numbers

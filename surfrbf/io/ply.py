@@ -12,9 +12,9 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from surfrbf.arrays import slices
+from surfrbf.core.arrays import slices
+from surfrbf.core.geometry import Cloud, Mesh
 from surfrbf.errors import InputError
-from surfrbf.geometry import Cloud, Mesh
 from surfrbf.io.columns import COLOR_NAMES, cloud_from_columns, find_triple, full_color, useful_columns
 from surfrbf.io.ply_header import Element, Header, Property, parse_header
 from surfrbf.io.precision import fits_single

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from surfrbf.arrays import Floats, Indices
-from surfrbf.geometry import Mesh
+from surfrbf.core.arrays import Floats, Indices
+from surfrbf.core.geometry import Mesh
 
 # Rounding may move a coordinate by this share of the diagonal: a tenth of the fit's error on the cleanest scans.
 SHARE_OF_SIZE = 1e-6

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
+from surfrbf.core.geometry import Cloud
 from surfrbf.errors import InputError
-from surfrbf.geometry import Cloud
 from surfrbf.io.columns import color_bytes
 from surfrbf.io.merge import merge_clouds
 from surfrbf.io.text import Layout, Lines, open_lines, read_rows, to_numbers

@@ -9,9 +9,9 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from surfrbf.arrays import Floats, Singles
+from surfrbf.core.arrays import Floats, Singles
+from surfrbf.core.geometry import Cloud, Mesh
 from surfrbf.errors import InputError
-from surfrbf.geometry import Cloud, Mesh
 from surfrbf.io.columns import stack
 from surfrbf.io.precision import fits_single
 from surfrbf.io.records import ROWS_IN_CACHE, map_file, view_records, write_records

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
+from surfrbf.core.geometry import Cloud
 from surfrbf.errors import InputError
-from surfrbf.geometry import Cloud
 from surfrbf.io.columns import POINT_NAMES, UNIT, cloud_from_columns, find_triple, plain_name, useful_columns
 from surfrbf.io.text import (
     MISSING,

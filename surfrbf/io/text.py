@@ -12,7 +12,7 @@ from typing import TextIO
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 from surfrbf.errors import InputError
 from surfrbf.io.columns import stack
 from surfrbf.io.records import truncated

@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from numpy.typing import NDArray
 
-from surfrbf.arrays import slices
+from surfrbf.core.arrays import slices
 
 # Rows formatted at a time: enough for polars' threads, in a few tens of megabytes.
 ROWS_PER_FORMAT = 1 << 16

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
+from surfrbf.core.geometry import Cloud
 from surfrbf.errors import InputError
-from surfrbf.geometry import Cloud
 from surfrbf.io.columns import BYTE_MAX, color_bytes, known_normals
 from surfrbf.io.precision import sample_rows
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 
 # A sensor's own origin lies within this many diagonals of its scan. Points farther off have been moved since.
 FARTHEST_SENSOR = 20

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Indices, Ints, Singles
 from surfrbf.compute.jit import flag, inline, kernel, signed, step, unsigned
 from surfrbf.compute.lanes import WIDTH, aligned, bits, load, lowest_bit, splat, store
 from surfrbf.compute.threads import in_pieces
+from surfrbf.core.arrays import Flags, Indices, Ints, Singles
 from surfrbf.mesh.sizing import BRICK
 from surfrbf.rbf.field import VALUE, Field, blend, workspace
 from surfrbf.space.octree import Octree

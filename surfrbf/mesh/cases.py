@@ -6,7 +6,7 @@ walk enters the inside to an edge where it leaves. Two cubes see a shared face a
 
 import numpy as np
 
-from surfrbf.arrays import Ints
+from surfrbf.core.arrays import Ints
 
 EDGES = np.array([(corner, corner | 1 << axis) for axis in range(3) for corner in range(8) if not corner >> axis & 1])
 FACES = np.array([[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]])

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Bytes, Floats, Indices
 from surfrbf.compute.jit import kernel
 from surfrbf.compute.threads import spread
+from surfrbf.core.arrays import Bytes, Floats, Indices
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import PointTree
 from surfrbf.space.vectors import dot, minus, triple

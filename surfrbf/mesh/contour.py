@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices, Ints, Singles
 from surfrbf.compute.jit import inline, kernel, step
 from surfrbf.compute.lanes import lowest_bit
 from surfrbf.compute.threads import in_pieces, per_thread
+from surfrbf.core.arrays import Floats, Indices, Ints, Singles
 from surfrbf.mesh.bricks import (
     DIRECTION,
     OWN_DIRECTION,

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices, Singles
 from surfrbf.compute.site import Site
+from surfrbf.core.arrays import Floats, Indices, Singles
 from surfrbf.errors import InputError
 from surfrbf.mesh.bricks import follow_surface
 from surfrbf.mesh.contour import contour

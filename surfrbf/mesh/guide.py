@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Singles
 from surfrbf.cloud.samples import Samples
-from surfrbf.options import FEWEST_TRIANGLES, TRIANGLES_PER_POINT
+from surfrbf.core.arrays import Floats, Singles
+from surfrbf.core.options import FEWEST_TRIANGLES, TRIANGLES_PER_POINT
 from surfrbf.rbf.field import Field, evaluate
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.ordering import index_points

@@ -6,11 +6,11 @@ hole does, with normals that match the mesh, and stays.
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Floats, Indices, Singles
 from surfrbf.cloud.samples import Samples
 from surfrbf.compute.jit import kernel, unsigned
 from surfrbf.compute.threads import spread
-from surfrbf.geometry import Mesh
+from surfrbf.core.arrays import Flags, Floats, Indices, Singles
+from surfrbf.core.geometry import Mesh
 from surfrbf.mesh.loops import short_loops
 from surfrbf.mesh.parts import label_parts, on_border
 from surfrbf.space.neighbors import nearest

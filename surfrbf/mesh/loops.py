@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices, Ints, Singles
 from surfrbf.compute.jit import inline, kernel, signed, step, unsigned
 from surfrbf.compute.threads import spread
+from surfrbf.core.arrays import Floats, Indices, Ints, Singles
 from surfrbf.mesh.parts import find_root
 from surfrbf.space.vectors import dot, edge
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices
 from surfrbf.compute.jit import inline, kernel, signed, unsigned
 from surfrbf.compute.threads import spread
+from surfrbf.core.arrays import Floats, Indices
 from surfrbf.mesh.triangles import square_to_face
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import build_tree

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from surfrbf.arrays import Bytes, Flags, Floats, Indices, Ints
 from surfrbf.compute.jit import inline, kernel, signed, unsigned
 from surfrbf.compute.threads import spread
+from surfrbf.core.arrays import Bytes, Flags, Floats, Indices, Ints
 from surfrbf.mesh.guide import Guide
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import build_tree

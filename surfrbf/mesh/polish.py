@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Floats, Indices, Ints, Singles
 from surfrbf.compute.jit import double, inline, kernel, signed, unsigned
 from surfrbf.compute.threads import in_pieces, spread
+from surfrbf.core.arrays import Flags, Floats, Indices, Ints, Singles
 from surfrbf.rbf.field import GROUP, VALUE, Field, blend_group, workspace
 from surfrbf.space.vectors import cross, dot, edge
 

@@ -10,13 +10,13 @@ from typing import NamedTuple
 import fast_simplification
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices, Ints, Singles
+from surfrbf.core.arrays import Floats, Indices, Ints, Singles
+from surfrbf.core.geometry import Mesh
+from surfrbf.core.options import FEWEST_FACES
 from surfrbf.errors import OptionError
-from surfrbf.geometry import Mesh
 from surfrbf.mesh.parts import keep_vertices, label_parts, on_border
 from surfrbf.mesh.unfold import unfold
 from surfrbf.mesh.vertex_normals import vertex_areas
-from surfrbf.options import FEWEST_FACES
 from surfrbf.rbf.field import Field, evaluate
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.ordering import index_points

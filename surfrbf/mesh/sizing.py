@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Floats, Ints
 from surfrbf.compute.site import Site
+from surfrbf.core.arrays import Flags, Floats, Ints
 from surfrbf.mesh.guide import TRIANGLES_PER_CELL, Guide
 from surfrbf.rbf.field import Field, evaluate
 from surfrbf.space.octree import Octree, leaves, root_side

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices
 from surfrbf.compute.jit import inline, kernel, signed
 from surfrbf.compute.threads import spread
+from surfrbf.core.arrays import Floats, Indices
 from surfrbf.space.neighbors import nearest, remoteness
 from surfrbf.space.ordering import index_points
 from surfrbf.space.tree import SKIP, START, STOP, PointTree, is_leaf, moved_tree

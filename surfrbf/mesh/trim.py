@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices, Ints, Singles
 from surfrbf.cloud.samples import Samples
 from surfrbf.compute.jit import kernel
 from surfrbf.compute.threads import spread
+from surfrbf.core.arrays import Floats, Indices, Ints, Singles
 from surfrbf.mesh.parts import corners_in, keep_vertices, label_parts, on_border
 from surfrbf.space.frame import inside
 from surfrbf.space.neighbors import nearest

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Floats, Indices
-from surfrbf.geometry import Mesh
+from surfrbf.core.arrays import Flags, Floats, Indices
+from surfrbf.core.geometry import Mesh
 from surfrbf.mesh.parts import corners_in, on_border
 from surfrbf.mesh.vertex_normals import vertex_areas
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices, Singles
 from surfrbf.compute.jit import kernel, unsigned
+from surfrbf.core.arrays import Floats, Indices, Singles
 from surfrbf.space.vectors import cross, dot, edge, triple
 
 _LEAST_AREA = 1e-30  # Keeps a vertex whose faces cancel from dividing by zero.

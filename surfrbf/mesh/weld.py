@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices, Ints, Singles
 from surfrbf.compute.jit import inline, kernel, signed
+from surfrbf.core.arrays import Floats, Indices, Ints, Singles
 
 _ROOM = 1.3  # Places in the table for each keyed vertex; most keys come twice or more, so it stays under half full.
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing.

@@ -7,9 +7,9 @@ to the center's barycentric coordinates. Any weights are then allowed, and the b
 
 import numpy as np
 
-from surfrbf.arrays import Floats
 from surfrbf.compute.jit import inline
 from surfrbf.compute.lanes import Lanes, load, sqrt
+from surfrbf.core.arrays import Floats
 from surfrbf.space.vectors import Triple, dot, minus, triple
 
 LINEAR = 4  # The polynomial's terms, and the tetrahedron's corners.

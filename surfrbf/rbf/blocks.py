@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Floats
 from surfrbf.cloud.samples import Samples
+from surfrbf.core.arrays import Flags, Floats
 from surfrbf.rbf.targets import Targets
 from surfrbf.space.octree import Octree, root_side, subdivide
 from surfrbf.space.tree import PointTree, box_sums, build_tree, running_sums

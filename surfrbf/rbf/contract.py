@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Ints, Singles
+from surfrbf.core.arrays import Floats, Ints, Singles
 from surfrbf.rbf.field import Field, evaluate
 from surfrbf.rbf.fit import blocks_near
 from surfrbf.rbf.fitting import Fitting

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices, Ints, Singles
 from surfrbf.compute.jit import flag, inline, kernel, signed, step, unsigned
 from surfrbf.compute.lanes import (
     WIDTH,
@@ -21,6 +20,7 @@ from surfrbf.compute.lanes import (
     where,
 )
 from surfrbf.compute.threads import in_pieces
+from surfrbf.core.arrays import Floats, Indices, Ints, Singles
 from surfrbf.space.octree import DEEPEST, Octree
 from surfrbf.space.packets import Packet, dot, put, take
 from surfrbf.space.vectors import Triple, triple

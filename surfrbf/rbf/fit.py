@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices, Ints, Singles
 from surfrbf.cloud.samples import Samples
 from surfrbf.compute.jit import inline, kernel, signed, step
 from surfrbf.compute.lanes import WIDTH, aligned, bits, load
 from surfrbf.compute.threads import in_pieces, per_thread
+from surfrbf.core.arrays import Floats, Indices, Ints, Singles
 from surfrbf.rbf.basis import CORNERS, LINEAR, barycentric
 from surfrbf.rbf.field import SUPPORT, Field, block_value, spans_of
 from surfrbf.rbf.greedy import MOST_COLUMNS, Factors, evidence, grow, make_factors, stake

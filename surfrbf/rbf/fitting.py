@@ -5,9 +5,9 @@ from itertools import starmap
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Ints
 from surfrbf.cloud.samples import Samples
 from surfrbf.compute.site import Site
+from surfrbf.core.arrays import Floats, Ints
 from surfrbf.rbf.field import Field
 from surfrbf.rbf.fit import fit_cubes
 from surfrbf.rbf.targets import Targets

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Singles
 from surfrbf.compute.jit import inline, signed, step
 from surfrbf.compute.lanes import (
     WIDTH,
@@ -25,6 +24,7 @@ from surfrbf.compute.lanes import (
     total,
     where,
 )
+from surfrbf.core.arrays import Floats, Singles
 from surfrbf.rbf.basis import CORNERS, LINEAR, barycentric
 from surfrbf.rbf.rows import MOST_ROWS, PARTNER, VALUE, WEIGHT, Layout, Scales
 from surfrbf.space.packets import dot

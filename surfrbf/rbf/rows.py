@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices, Singles
 from surfrbf.cloud.samples import Samples
 from surfrbf.compute.jit import flag, inline, signed, step
 from surfrbf.compute.lanes import WIDTH, bits, largest, maximum, minimum, ramp, splat, store, where
+from surfrbf.core.arrays import Floats, Indices, Singles
 from surfrbf.rbf.blocks import FIT_REACH
 from surfrbf.rbf.field import SUPPORT
 from surfrbf.rbf.targets import NOISE_BOUND, Targets

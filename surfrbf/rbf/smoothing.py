@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Floats
 from surfrbf.compute.jit import inline, signed, step, unsigned
 from surfrbf.compute.lanes import WIDTH, Lanes, load, store
+from surfrbf.core.arrays import Floats
 from surfrbf.rbf.basis import LINEAR, TERMS, describe, energies
 from surfrbf.rbf.greedy import MOST_COLUMNS, STRIDE, Factors
 from surfrbf.space.vectors import triple

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Singles
 from surfrbf.cloud.samples import Samples
+from surfrbf.core.arrays import Floats, Singles
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import PointTree, moved_tree
 

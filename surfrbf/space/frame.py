@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Floats, Ints
 from surfrbf.compute.threads import in_pieces
-from surfrbf.options import Length, in_units
+from surfrbf.core.arrays import Flags, Floats, Ints
+from surfrbf.core.options import Length, in_units
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices, Singles
 from surfrbf.compute.jit import inline, kernel, signed, step
 from surfrbf.compute.lanes import WIDTH, Lanes, aligned, bits, load, maximum, minimum, splat, store, where
 from surfrbf.compute.threads import in_pieces
+from surfrbf.core.arrays import Floats, Indices, Singles
 from surfrbf.space.packets import Packet, dot, offsets, pack
 from surfrbf.space.tree import SKIP, START, STOP, PointTree, is_leaf
 from surfrbf.space.vectors import Triple, triple

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Floats, Indices, Ints
+from surfrbf.core.arrays import Flags, Floats, Indices, Ints
 from surfrbf.space.tree import morton_codes
 
 DEEPEST = 19  # A cell's three coordinates then fit one key, with a bit to spare for each.

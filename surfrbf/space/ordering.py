@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Ints
+from surfrbf.core.arrays import Floats, Ints
 from surfrbf.space.tree import PointTree, build_tree, morton_codes
 
 

@@ -1,8 +1,8 @@
 """Packets: sixteen nearby positions, one to a lane, in float32 relative to an origin near them."""
 
-from surfrbf.arrays import Floats, Singles
 from surfrbf.compute.jit import inline
 from surfrbf.compute.lanes import WIDTH, Lanes, load
+from surfrbf.core.arrays import Floats, Singles
 from surfrbf.space.vectors import Triple
 
 Packet = tuple[Lanes, Lanes, Lanes]

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices, Ints, Singles
 from surfrbf.compute.jit import inline, kernel, signed, step
 from surfrbf.compute.threads import spread
+from surfrbf.core.arrays import Floats, Indices, Ints, Singles
 from surfrbf.space.vectors import Triple, triple
 
 BITS = 21  # Per axis: three of them fill a 64-bit code.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Singles
 from surfrbf.compute.jit import double, inline
+from surfrbf.core.arrays import Floats, Singles
 
 Triple = tuple[float, float, float]
 

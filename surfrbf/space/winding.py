@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Singles
 from surfrbf.compute.jit import double, inline, kernel, signed, step
 from surfrbf.compute.lanes import WIDTH, Lanes, aligned, bits, lane, minimum, splat, sqrt
 from surfrbf.compute.threads import in_pieces
+from surfrbf.core.arrays import Floats, Singles
 from surfrbf.space.packets import Packet, dot, offsets, pack
 from surfrbf.space.tree import SKIP, START, STOP, PointTree, is_leaf
 from surfrbf.space.vectors import Triple, triple

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 from surfrbf.errors import InputError, OptionError, SurfrbfError
 from surfrbf.stats.cells import to_number
 from surfrbf.stats.model_file import save_model

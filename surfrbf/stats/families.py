@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 
 LINKS = {"gaussian": ("identity",), "binomial": ("logit", "probit"), "poisson": ("log",), "quasipoisson": ("log",)}
 NORMAL_975 = 1.959963984540054  # A 95% band reaches this many standard errors each way.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Ints
+from surfrbf.core.arrays import Floats, Ints
 from surfrbf.stats.schema import Dataset
 
 # With fewer distinct rows the predictors are a small grid, whose cells repeat by design.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 from surfrbf.errors import InputError
 from surfrbf.stats.families import BY_NAME
 from surfrbf.stats.schema import Dataset, Schema

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from surfrbf.arrays import Floats
-from surfrbf.draw.figures import make_figure, set_plain_title
+from surfrbf.core.arrays import Floats
+from surfrbf.io.figures import make_figure, set_plain_title
 from surfrbf.stats.schema import Dataset, Feature, Schema
 
 MOST_PANELS = 64

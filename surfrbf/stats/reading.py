@@ -12,7 +12,7 @@ from pathlib import Path
 import duckdb
 import numpy as np
 
-from surfrbf.arrays import Flags
+from surfrbf.core.arrays import Flags
 from surfrbf.errors import InputError, OptionError
 from surfrbf.stats.cells import MISSING_NUMBER, to_number
 from surfrbf.stats.header import Header, Row, find_decimal, find_header

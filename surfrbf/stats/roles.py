@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 from surfrbf.stats.cells import DATE
 from surfrbf.stats.table import Column, Table
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 from surfrbf.errors import InputError
 from surfrbf.stats.cells import MISSING_NUMBER, to_number
 from surfrbf.stats.table import Column, Table, find_name, listed

@@ -6,8 +6,8 @@ from itertools import chain
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Floats
 from surfrbf.compute.threads import in_pieces
+from surfrbf.core.arrays import Flags, Floats
 from surfrbf.errors import InputError
 from surfrbf.stats.roles import MOST_LEVELS, holds_codes, objection
 from surfrbf.stats.schema import Dataset, Feature, Schema

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Ints
 from surfrbf.compute.threads import in_pieces
+from surfrbf.core.arrays import Floats, Ints
 from surfrbf.stats.losses import Loss, combine
 
 _PIECE = 4096  # Rows.

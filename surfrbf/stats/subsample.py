@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Ints
+from surfrbf.core.arrays import Floats, Ints
 from surfrbf.stats.folds import originals, sample_rows
 from surfrbf.stats.schema import Dataset
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Ints
+from surfrbf.core.arrays import Floats, Ints
 from surfrbf.errors import InputError
 from surfrbf.stats.cells import MISSING, MISSING_NUMBER, QUANTITY, YES_AND_NO, is_word, number_label, tidy, to_number
 

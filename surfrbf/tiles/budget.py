@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from surfrbf.compute.memory import usable_memory
+from surfrbf.core.options import FEWEST_TRIANGLES, TRIANGLES_PER_POINT, Options, in_bytes
 from surfrbf.errors import OptionError
-from surfrbf.options import FEWEST_TRIANGLES, TRIANGLES_PER_POINT, Options, in_bytes
 
 LEAST_LIMIT = 300_000_000
 _SHARE = 0.75  # Of the machine's memory: the rest is for the system and its cache.

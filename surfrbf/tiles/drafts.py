@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices, Singles
 from surfrbf.cloud.clean import require_enough
 from surfrbf.cloud.prepare import any_known
 from surfrbf.cloud.samples import Traits, draft_samples
 from surfrbf.cloud.scale import choose_strides
 from surfrbf.cloud.strays import remove_strays
 from surfrbf.cloud.survey import NEIGHBORS, survey
+from surfrbf.core.arrays import Floats, Indices, Singles
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import START, STOP, PointTree, build_tree, morton_codes, points_in
 from surfrbf.tiles.site import TiledSite

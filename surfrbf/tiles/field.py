@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Ints
 from surfrbf.cloud.samples import Samples
+from surfrbf.core.arrays import Floats, Ints
 from surfrbf.mesh.guide import Guide, Wishes, guide_stride, make_plan, make_wishes, planned_guide
 from surfrbf.rbf.basis import LINEAR
 from surfrbf.rbf.blocks import block_root, overfull

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Singles
+from surfrbf.core.arrays import Floats, Singles
 from surfrbf.space.tree import PointTree, bound_nodes
 from surfrbf.space.winding import Dipoles, merge_nodes
 from surfrbf.tiles.site import TiledSite

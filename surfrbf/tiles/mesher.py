@@ -4,15 +4,15 @@ import logging
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Ints
 from surfrbf.cloud.samples import Samples
+from surfrbf.core.arrays import Floats, Ints
+from surfrbf.core.options import TRIANGLES_PER_POINT
 from surfrbf.mesh.extract import coarsening, require_faces
 from surfrbf.mesh.sizing import Sizing, make_sizing
-from surfrbf.options import TRIANGLES_PER_POINT
+from surfrbf.model.surface import Surface
 from surfrbf.rbf.field import SUPPORT
 from surfrbf.space.octree import balance, find_splits
 from surfrbf.space.tree import box_sums
-from surfrbf.surface import Surface
 from surfrbf.tiles.patches import Kept, Pile, distances_to_patches, keep_supported
 from surfrbf.tiles.regions import find_regions
 from surfrbf.tiles.shelf import discard

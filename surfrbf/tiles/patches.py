@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Floats, Ints
-from surfrbf.geometry import Mesh
+from surfrbf.core.arrays import Flags, Floats, Ints
+from surfrbf.core.geometry import Mesh
+from surfrbf.core.options import TRIANGLES_PER_POINT
 from surfrbf.mesh.measures import distances_to_mesh
 from surfrbf.mesh.parts import are_supported, keep_vertices, label_parts
 from surfrbf.mesh.triangles import exact_distances
-from surfrbf.options import TRIANGLES_PER_POINT
 from surfrbf.space.frame import bounds, inside
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.ordering import index_points

@@ -11,14 +11,14 @@ import numpy as np
 
 from surfrbf.compute.maps import shedding_pages
 from surfrbf.compute.threads import usable_cores, using_threads
+from surfrbf.core.options import Options
 from surfrbf.mending import mend
 from surfrbf.mesh.colors import Palette
 from surfrbf.mesh.trim import Outline, outline_spacings
-from surfrbf.options import Options
+from surfrbf.model.surface import MOST_TRIANGLES, Surface, cell_side
 from surfrbf.pipeline import Reconstruction
 from surfrbf.rbf.fitting import Fitting
 from surfrbf.report import make_report, measured_points
-from surfrbf.surface import MOST_TRIANGLES, Surface, cell_side
 from surfrbf.tiles.budget import Budget
 from surfrbf.tiles.crew import Crew, LocalCrew
 from surfrbf.tiles.field import fit_regions, guide_tiles

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from surfrbf.arrays import Floats, Ints
+from surfrbf.core.arrays import Floats, Ints
 from surfrbf.space.octree import Criterion, Octree, leaves, subdivide
 from surfrbf.space.tree import PointTree, box_sums
 

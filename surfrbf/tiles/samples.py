@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Bytes, Floats, Indices, Singles
 from surfrbf.cloud.normals import Normals
 from surfrbf.cloud.prepare import Scan
 from surfrbf.cloud.samples import DOUBLED, Samples, Traits, finish_samples
 from surfrbf.cloud.sides import face_eyes
 from surfrbf.cloud.survey import NEIGHBORS, survey
-from surfrbf.options import Options
+from surfrbf.core.arrays import Bytes, Floats, Indices, Singles
+from surfrbf.core.options import Options
 from surfrbf.rbf.blocks import Census, take_census
 from surfrbf.rbf.targets import FEW_POINTS, SLAB_STRIDE, Targets, make_targets
 from surfrbf.space.frame import bounds

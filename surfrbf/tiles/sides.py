@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices, Singles
 from surfrbf.cloud.normals import Normals
 from surfrbf.cloud.orient import merge_clusters
 from surfrbf.cloud.sides import Hints, choose_sides
 from surfrbf.cloud.survey import survey
-from surfrbf.options import Options
+from surfrbf.core.arrays import Floats, Indices, Singles
+from surfrbf.core.options import Options
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import PointTree
 from surfrbf.space.vectors import lengths

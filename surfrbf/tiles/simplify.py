@@ -7,8 +7,8 @@ import numpy as np
 
 from surfrbf.errors import OptionError
 from surfrbf.mesh.simplify import rows_at, simplify_inside
+from surfrbf.model.surface import Surface
 from surfrbf.rbf.field import Field
-from surfrbf.surface import Surface
 from surfrbf.tiles.patches import Kept, Pile, whole_patch
 from surfrbf.tiles.site import TiledSite
 from surfrbf.tiles.weld import weld_patches

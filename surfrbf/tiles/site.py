@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from surfrbf.arrays import Floats
 from surfrbf.compute.site import Result, Site
+from surfrbf.core.arrays import Floats
 from surfrbf.tiles.crew import Crew
 from surfrbf.tiles.shelf import Column, Shelf, Table, map_of
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Ints, slices
 from surfrbf.cloud.clean import frame_around, glance, plausible_box, require_enough, require_few, require_surface
-from surfrbf.geometry import Cloud
+from surfrbf.core.arrays import Floats, Ints, slices
+from surfrbf.core.geometry import Cloud
 from surfrbf.io.merge import UNKNOWN, merge_clouds
 from surfrbf.space.frame import Frame, bounds, finite_rows, inside
 from surfrbf.space.tree import PointTree, build_tree, morton_codes, morton_order

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from surfrbf.arrays import Indices, Ints
-from surfrbf.geometry import Mesh
-from surfrbf.surface import Surface
+from surfrbf.core.arrays import Indices, Ints
+from surfrbf.core.geometry import Mesh
+from surfrbf.model.surface import Surface
 from surfrbf.tiles.patches import Kept, shares_of
 from surfrbf.tiles.site import TiledSite
 

@@ -8,19 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Floats, Indices, Ints
 from surfrbf.cloud.samples import Samples
-from surfrbf.geometry import Mesh
+from surfrbf.core.arrays import Flags, Floats, Indices, Ints
+from surfrbf.core.geometry import Mesh
 from surfrbf.mesh.bricks import follow_surface
 from surfrbf.mesh.contour import contour
 from surfrbf.mesh.handles import false_handle_pins
 from surfrbf.mesh.parts import corners_in, label_parts, support_of
 from surfrbf.mesh.polish import polish
 from surfrbf.mesh.trim import trim
+from surfrbf.model.surface import Surface
 from surfrbf.space.frame import bounds
 from surfrbf.space.octree import cubes_of, from_splits, leaves
 from surfrbf.space.tree import BITS, morton_codes, points_in
-from surfrbf.surface import Surface
 
 # In a brick's own sides, how far from the region it may be. An object needs the bricks that touch it. A scene needs to
 # see across the gaps that it fills.

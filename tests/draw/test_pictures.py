@@ -7,11 +7,11 @@ from shapes import SHAPES
 from truth import sampled
 
 import surfrbf
-from surfrbf.distance.section import choose_plane, take_section
 from surfrbf.draw.preview import draw_preview
 from surfrbf.draw.raster import rasterize
 from surfrbf.draw.section import draw_section
 from surfrbf.io.pictures import write_picture
+from surfrbf.model.section import choose_plane, take_section
 
 
 def test_the_nearer_triangle_hides_the_farther():

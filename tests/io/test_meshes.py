@@ -7,8 +7,8 @@ import plyfile
 import pytest
 import trimesh
 
+from surfrbf.core.geometry import Mesh
 from surfrbf.errors import OutputError
-from surfrbf.geometry import Mesh
 from surfrbf.io import MESH_SUFFIXES, precision_note, read_cloud, write_mesh
 
 FAR = np.array([5e5, 6e6, 0])

@@ -5,8 +5,8 @@ import sys
 import numpy as np
 import pytest
 
+from surfrbf.core.geometry import Mesh
 from surfrbf.errors import InputError, SurfrbfError
-from surfrbf.geometry import Mesh
 from surfrbf.io.open3d import cloud_from_open3d, import_open3d, is_open3d, mesh_to_open3d
 
 

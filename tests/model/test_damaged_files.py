@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import surfrbf
-from surfrbf.io.model_layout import LAYOUT
+from surfrbf.model.layout import LAYOUT
 from surfrbf.rbf.field import evaluate
 
 thorough = settings(max_examples=300, deadline=None, derandomize=True, database=None)

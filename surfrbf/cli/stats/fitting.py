@@ -12,8 +12,8 @@ import click
 
 from surfrbf.cli.common import FILE, json_option, quiet_option, threads_option
 from surfrbf.cli.console import progress
+from surfrbf.core.options import Options
 from surfrbf.errors import InputError
-from surfrbf.options import Options
 
 if TYPE_CHECKING:
     from surfrbf.stats.estimator import Estimator

@@ -7,7 +7,7 @@ import click
 from surfrbf.cli.common import FILE, model_argument, output_option, quiet_option, threads_option
 from surfrbf.cli.console import progress
 from surfrbf.cli.stats.fitting import READING_OPTIONS, naming, with_options
-from surfrbf.options import Options
+from surfrbf.core.options import Options
 
 
 @click.command("predict")

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Ints
+from surfrbf.core.arrays import Floats, Ints
 from surfrbf.stats.gam.criteria import Penalties, Trial
 from surfrbf.stats.gam.likelihood import Expansion, Likelihood
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 from surfrbf.errors import InputError
 from surfrbf.stats.gam.cubic import CubicSpline, spread_knots
 from surfrbf.stats.gam.formula import FEWEST_KNOTS, Request

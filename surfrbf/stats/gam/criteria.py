@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 from surfrbf.stats.gam.likelihood import Expansion
 
 Drift = Callable[[Floats, Floats], Floats]

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from surfrbf.arrays import Floats, Indices
+from surfrbf.core.arrays import Floats, Indices
 
 _BUCKETS = 4096  # So many more than knots that few hold one.
 _CACHED_ROWS = 1 << 16

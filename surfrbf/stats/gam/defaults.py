@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 from surfrbf.errors import InputError, OptionError
 from surfrbf.stats.families import LINKS
 from surfrbf.stats.gam.expression import Expression

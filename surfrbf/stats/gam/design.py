@@ -5,8 +5,8 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from surfrbf.arrays import Floats
 from surfrbf.compute.threads import in_pieces
+from surfrbf.core.arrays import Floats
 from surfrbf.stats.gam.terms import Strand
 
 Result = TypeVar("Result")

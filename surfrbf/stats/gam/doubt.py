@@ -6,7 +6,7 @@ first-order correction vanishes just there, so each smoothing parameter is avera
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 from surfrbf.stats.gam.criteria import Trial
 
 # Multiples of the chosen λ: from where a straight smooth bends freely, to where a rough one is straight.

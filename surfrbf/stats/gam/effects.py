@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 from surfrbf.stats.gam.model import Model
 from surfrbf.stats.plots import draw_effect, grid_of, label_axes, make_panels
 from surfrbf.stats.schema import Feature, Schema

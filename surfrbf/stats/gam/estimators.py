@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from surfrbf.arrays import Floats
 from surfrbf.compute.threads import using_threads
+from surfrbf.core.arrays import Floats
 from surfrbf.errors import InputError, OptionError
 from surfrbf.stats.checks import check_choice, check_number
 from surfrbf.stats.estimator import Classifier, Estimator, Regressor

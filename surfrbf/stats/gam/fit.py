@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Floats
+from surfrbf.core.arrays import Flags, Floats
 from surfrbf.errors import InputError
 from surfrbf.stats.families import BY_NAME
 from surfrbf.stats.gam.backfit import backfit

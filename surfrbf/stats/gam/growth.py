@@ -8,8 +8,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from surfrbf.arrays import Floats
 from surfrbf.compute.threads import in_pieces
+from surfrbf.core.arrays import Floats
 from surfrbf.errors import InputError
 from surfrbf.stats.gam.bases import Block, build_blocks, intercept_block
 from surfrbf.stats.gam.cubic import cached_pieces, distinct_values

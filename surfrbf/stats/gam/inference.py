@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 from surfrbf.stats.families import Logit, Probit
 from surfrbf.stats.gam.fit import Fit
 from surfrbf.stats.gam.likelihood import Likelihood

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.arrays import Floats
 from surfrbf.compute.threads import in_pieces
+from surfrbf.core.arrays import Floats
 from surfrbf.stats.families import BY_NAME, NORMAL_975
 from surfrbf.stats.gam.design import make_design
 from surfrbf.stats.gam.doubt import smoothness_doubt

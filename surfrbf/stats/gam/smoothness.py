@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 from surfrbf.stats.gam.criteria import Drift, Gcv, Penalties, Reml, Trial
 from surfrbf.stats.gam.likelihood import Expansion, Likelihood
 

@@ -9,10 +9,10 @@ from itertools import accumulate, combinations_with_replacement
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices
 from surfrbf.compute.jit import kernel, unsigned
 from surfrbf.compute.lanes import WIDTH, aligned, load, store
 from surfrbf.compute.threads import in_pieces
+from surfrbf.core.arrays import Floats, Indices
 from surfrbf.stats.gam.terms import Strand
 
 _PIECE_ROWS = 1 << 16

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices
+from surfrbf.core.arrays import Floats, Indices
 from surfrbf.stats.gam.cubic import CubicSpline, cached_pieces, evaluate_cubics
 from surfrbf.stats.gam.expression import Expression
 from surfrbf.stats.table import Table

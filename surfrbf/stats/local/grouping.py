@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Ints
+from surfrbf.core.arrays import Floats, Ints
 from surfrbf.stats.folds import distinct_rows, totals_by
 
 _EXTENT_ROWS = 256  # Enough to tell which way a group is widest.

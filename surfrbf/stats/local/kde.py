@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 from surfrbf.errors import OptionError
 from surfrbf.stats.checks import check_number
 from surfrbf.stats.estimator import Classifier, Data

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Ints
 from surfrbf.compute.threads import in_pieces
+from surfrbf.core.arrays import Floats, Ints
 from surfrbf.errors import InputError
 from surfrbf.stats.local.grouping import compact_groups, merge_cells
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
-from surfrbf.arrays import Floats, Ints
 from surfrbf.compute.threads import in_pieces
+from surfrbf.core.arrays import Floats, Ints
 from surfrbf.stats.local.grouping import compact_groups
 from surfrbf.stats.local.sites import LeftOut, column_variances
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Ints
+from surfrbf.core.arrays import Floats, Ints
 from surfrbf.stats.folds import distinct_rows, originals, totals_by
 from surfrbf.stats.metric.criteria import local_averages
 from surfrbf.stats.metric.scaling import Scaling

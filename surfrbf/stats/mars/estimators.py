@@ -3,8 +3,8 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from surfrbf.arrays import Floats
 from surfrbf.compute.threads import using_threads
+from surfrbf.core.arrays import Floats
 from surfrbf.stats.checks import check_number
 from surfrbf.stats.estimator import Classifier, Estimator, Regressor
 from surfrbf.stats.losses import class_shares

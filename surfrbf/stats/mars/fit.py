@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 from surfrbf.stats.losses import count_outputs, loss_of, targets_of
 from surfrbf.stats.mars.criterion import criterion_for
 from surfrbf.stats.mars.forward import forward_pass

@@ -6,7 +6,7 @@ its product with the residuals. A new term then costs one pass over the rows, fo
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 from surfrbf.stats.mars.criterion import EXACT, Criterion
 from surfrbf.stats.mars.knots import Knots
 from surfrbf.stats.mars.pairs import hidden_pair

@@ -6,9 +6,9 @@ A factor's slots are its levels. Rows are summed into the slot below them, and a
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Floats, Indices, Ints
 from surfrbf.compute.jit import kernel, unsigned
 from surfrbf.compute.threads import spread
+from surfrbf.core.arrays import Flags, Floats, Indices, Ints
 from surfrbf.stats.schema import Dataset
 
 # Knots for each predictor, by the number of predictors. The search keeps a few numbers for each knot and parent.

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.arrays import Floats
 from surfrbf.compute.threads import in_pieces
+from surfrbf.core.arrays import Floats
 from surfrbf.stats.mars.pruning import PIECE
 from surfrbf.stats.mars.terms import Hinge, Term, basis, features_of
 from surfrbf.stats.schema import Schema

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 from surfrbf.stats.mars.terms import Hinge, Term
 from surfrbf.stats.schema import Dataset
 

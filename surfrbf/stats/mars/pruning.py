@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.arrays import Floats
 from surfrbf.compute.threads import in_pieces
+from surfrbf.core.arrays import Floats
 from surfrbf.stats.mars.criterion import EXACT, Criterion
 from surfrbf.stats.mars.terms import Term, basis, features_of
 

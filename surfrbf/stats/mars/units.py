@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 from surfrbf.stats.mars.terms import Hinge, Term
 from surfrbf.stats.schema import Dataset
 

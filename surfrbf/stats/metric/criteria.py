@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.linalg import lapack
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 from surfrbf.stats.metric.scaling import squared_distances
 
 Criterion = Callable[[Floats, Floats, float], tuple[float, Floats, float]]

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.optimize import minimize
 
-from surfrbf.arrays import Floats, Ints
 from surfrbf.compute.memory import usable_memory
 from surfrbf.compute.threads import in_pieces
+from surfrbf.core.arrays import Floats, Ints
 from surfrbf.errors import InputError
 from surfrbf.stats.checks import check_choice
 from surfrbf.stats.folds import make_folds

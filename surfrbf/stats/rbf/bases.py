@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 from surfrbf.stats.metric.scaling import squared_distances
 
 KERNELS = ("gaussian", "multiquadric", "inverse-multiquadric", "linear")

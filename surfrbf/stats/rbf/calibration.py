@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 
 # Outputs estimate probabilities, and near one half the log-odds have this slope; it stands where rows say little.
 _PLAIN_SLOPE = 2.0

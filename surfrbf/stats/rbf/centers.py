@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 from surfrbf.stats.metric.scaling import squared_distances
 from surfrbf.stats.rbf.bases import Layer
 

@@ -1,6 +1,6 @@
 """RBF networks, as estimators."""
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 from surfrbf.stats.estimator import Classifier, Estimator, Regressor
 from surfrbf.stats.metric.cores import own_threads
 from surfrbf.stats.rbf.calibration import probabilities

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.linalg import lapack
 
-from surfrbf.arrays import Floats
 from surfrbf.compute.threads import in_pieces
+from surfrbf.core.arrays import Floats
 from surfrbf.stats.folds import distinct_rows, totals_by
 from surfrbf.stats.rbf.bases import Layer
 from surfrbf.stats.rbf.network import Network, block_rows

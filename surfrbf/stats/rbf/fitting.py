@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Ints
 from surfrbf.compute.threads import in_pieces
+from surfrbf.core.arrays import Floats, Ints
 from surfrbf.errors import InputError
 from surfrbf.stats.folds import first_alike, originals
 from surfrbf.stats.metric.criteria import evidence

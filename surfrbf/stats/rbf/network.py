@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.arrays import Floats
 from surfrbf.compute.threads import in_pieces
+from surfrbf.core.arrays import Floats
 from surfrbf.stats.rbf.bases import Layer
 
 _CELLS = 1 << 18  # Of a block of bases, which stays in cache.

@@ -7,8 +7,8 @@ from typing import TypeVar
 import numpy as np
 from scipy.linalg import lapack
 
-from surfrbf.arrays import Floats
 from surfrbf.compute.threads import in_pieces
+from surfrbf.core.arrays import Floats
 from surfrbf.stats.rbf.bases import Layer
 
 Part = TypeVar("Part")

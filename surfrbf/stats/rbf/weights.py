@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Ints
+from surfrbf.core.arrays import Floats, Ints
 from surfrbf.stats.metric.tuning import FEWEST_ROWS
 from surfrbf.stats.rbf.bases import Layer
 from surfrbf.stats.rbf.network import Network

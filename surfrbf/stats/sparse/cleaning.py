@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Ints
+from surfrbf.core.arrays import Floats, Ints
 from surfrbf.stats.losses import Loss
 from surfrbf.stats.shrinkage import Shrunk, fit_shrunk
 from surfrbf.stats.sparse.groups import Group, design_of, prior_of, spans_of

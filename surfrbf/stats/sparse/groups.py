@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Ints
 from surfrbf.compute.threads import in_pieces
+from surfrbf.core.arrays import Floats, Ints
 from surfrbf.stats.gam.cubic import CubicSpline, quantile_knots
 from surfrbf.stats.shrinkage import Prior
 from surfrbf.stats.sparse.terms import Margin, Term, Warp, products

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Floats
 from surfrbf.compute.threads import in_pieces
+from surfrbf.core.arrays import Flags, Floats
 from surfrbf.stats.losses import Loss, combine
 from surfrbf.stats.sparse.groups import Group
 from surfrbf.stats.sparse.proximal import Norms, minimize

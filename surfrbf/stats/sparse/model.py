@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.arrays import Floats
 from surfrbf.compute.threads import in_pieces
+from surfrbf.core.arrays import Floats
 from surfrbf.stats.schema import Schema
 from surfrbf.stats.sparse.terms import Term
 from surfrbf.stats.summary import Summary, aligned

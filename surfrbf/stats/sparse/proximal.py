@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Floats, Ints
+from surfrbf.core.arrays import Flags, Floats, Ints
 
 _BOLDER = 1.1  # Each iteration tries a step this much longer, as a logistic loss flattens along the path.
 _CAUTION = 0.8  # A step that went too far is cut to this share of what the curvature allows.

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 from surfrbf.stats.gam.cubic import CubicSpline, evaluate_cubics
 
 

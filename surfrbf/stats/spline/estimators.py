@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from surfrbf.arrays import Floats
 from surfrbf.compute.threads import using_threads
+from surfrbf.core.arrays import Floats
 from surfrbf.errors import OptionError
 from surfrbf.stats.checks import check_choice, check_number
 from surfrbf.stats.estimator import Classifier, Estimator, Regressor

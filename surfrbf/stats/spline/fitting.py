@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 from surfrbf.stats.families import BY_NAME
 from surfrbf.stats.spline.smoother import Posterior, smooth
 

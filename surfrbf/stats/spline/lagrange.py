@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Ints
+from surfrbf.core.arrays import Floats, Ints
 
 MOST_DEGREE = 100
 # How many times one polynomial may magnify the errors of its values. Thirteen even nodes reach 89, and fourteen 158.

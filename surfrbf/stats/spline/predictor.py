@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 from surfrbf.errors import InputError
 from surfrbf.stats.schema import Dataset
 from surfrbf.stats.table import listed

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.interpolate import BSpline
 
-from surfrbf.arrays import Floats
 from surfrbf.compute.threads import in_pieces
+from surfrbf.core.arrays import Floats
 
 _SINGULAR = 1e-14  # Of the largest eigenvalue of the normal equations.
 _LEAST_SLACK = 1e-8  # Of 1 − leverage. With less, the curve is free to do anything without that row.

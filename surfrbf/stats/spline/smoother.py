@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.arrays import Floats
 from surfrbf.compute.jit import kernel
 from surfrbf.compute.threads import in_pieces
+from surfrbf.core.arrays import Floats
 
 
 @dataclass(frozen=True)

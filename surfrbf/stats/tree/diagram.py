@@ -4,7 +4,7 @@ from textwrap import fill
 
 from matplotlib.figure import Figure
 
-from surfrbf.draw.figures import make_figure, set_plain_title
+from surfrbf.io.figures import make_figure, set_plain_title
 from surfrbf.stats.plots import COLOR
 from surfrbf.stats.schema import Schema
 from surfrbf.stats.tree.model import Model

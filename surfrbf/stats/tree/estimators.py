@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from surfrbf.arrays import Floats
 from surfrbf.compute.threads import using_threads
+from surfrbf.core.arrays import Floats
 from surfrbf.stats.checks import check_number
 from surfrbf.stats.estimator import Classifier, Estimator, Regressor
 from surfrbf.stats.schema import Dataset

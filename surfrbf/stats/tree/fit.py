@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Floats, Ints
 from surfrbf.compute.threads import in_pieces
+from surfrbf.core.arrays import Flags, Floats, Ints
 from surfrbf.stats.folds import make_folds
 from surfrbf.stats.schema import Dataset
 from surfrbf.stats.tree.growing import Grown, grow, rank_columns

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from surfrbf.arrays import Floats, Ints, Singles
+from surfrbf.core.arrays import Floats, Ints, Singles
 from surfrbf.stats.schema import Dataset
 
 _PRIOR_ROWS = 1.0  # A node's class shares count the mean of its parent's and the root's as so many rows: none is 0.

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Floats
+from surfrbf.core.arrays import Flags, Floats
 
 
 @dataclass(frozen=True)

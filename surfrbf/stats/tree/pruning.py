@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from surfrbf.arrays import Flags, Floats, Ints, Singles
+from surfrbf.core.arrays import Flags, Floats, Ints, Singles
 from surfrbf.stats.schema import Dataset
 from surfrbf.stats.tree.growing import Grown
 

@@ -5,21 +5,21 @@ from pathlib import Path
 
 import numpy as np
 
-from surfrbf.arrays import Bytes, Flags, Ints
 from surfrbf.compute.site import Site
+from surfrbf.core.arrays import Bytes, Flags, Ints
+from surfrbf.core.options import in_units
 from surfrbf.errors import InputError
 from surfrbf.io.archive import read_archive, write_archive
 from surfrbf.io.clouds import check_file
-from surfrbf.io.model_layout import LAYOUT, VERSION, VERSION_KEY, check_layout, require
 from surfrbf.mesh.colors import Palette
 from surfrbf.mesh.guide import Guide
 from surfrbf.mesh.trim import Outline
-from surfrbf.options import in_units
+from surfrbf.model.layout import LAYOUT, VERSION, VERSION_KEY, check_layout, require
+from surfrbf.model.surface import Surface
 from surfrbf.rbf.field import SUPPORT, Field, packed, spans_of
 from surfrbf.space.frame import Frame
 from surfrbf.space.octree import DEEPEST, Octree, assemble
 from surfrbf.space.ordering import index_points
-from surfrbf.surface import Surface
 
 Arrays = dict[str, np.ndarray]
 _FEWEST_POINTS = 8  # Of an outline or a palette: more than any search for neighbors asks for.

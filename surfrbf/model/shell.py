@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Indices, Ints, Singles
 from surfrbf.compute.jit import kernel, signed
-from surfrbf.geometry import Mesh
+from surfrbf.core.arrays import Floats, Indices, Ints, Singles
+from surfrbf.core.geometry import Mesh
 from surfrbf.mesh.triangles import from_triangle
 from surfrbf.mesh.vertex_normals import vertex_areas
 from surfrbf.space.neighbors import nearest

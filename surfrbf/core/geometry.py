@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from surfrbf.arrays import Bytes, Floats, Indices, Ints, Singles, take_rows
+from surfrbf.core.arrays import Bytes, Floats, Indices, Ints, Singles, take_rows
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from surfrbf.core.options import FEWEST_FACES, MOST_FACES
 from surfrbf.errors import InputError
-from surfrbf.options import FEWEST_FACES, MOST_FACES
 
 VERSION_KEY, VERSION = "surfrbf_surface", 1
 _HUGE = 1e300  # Sums of a few such lengths stay finite.

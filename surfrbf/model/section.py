@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.arrays import Floats
+from surfrbf.core.arrays import Floats
 from surfrbf.errors import OptionError
-from surfrbf.surface import Surface
+from surfrbf.model.surface import Surface
 
 AXES = "xyz"
 _MARGIN = 0.1  # Around the scan, as a share of its longest side.

@@ -9,21 +9,21 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from surfrbf.arrays import Floats, as_rows
 from surfrbf.compute.memory import usable_memory
 from surfrbf.compute.threads import using_threads
+from surfrbf.core.arrays import Floats, as_rows
+from surfrbf.core.geometry import Mesh
+from surfrbf.core.options import Length, Options, in_units
 from surfrbf.errors import OptionError, RoomError
-from surfrbf.geometry import Mesh
 from surfrbf.mesh.colors import Palette, paint
 from surfrbf.mesh.extract import extract
 from surfrbf.mesh.guide import TRIANGLES_PER_CELL, Guide
 from surfrbf.mesh.trim import Outline
-from surfrbf.options import Length, Options, in_units
 from surfrbf.rbf.field import Field
 from surfrbf.space.frame import Frame
 
 if TYPE_CHECKING:
-    from surfrbf.distance.shell import Shell
+    from surfrbf.model.shell import Shell
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +62,7 @@ class Surface:
 
         A row that is not finite gives NaN. The first call meshes the surface, and keeps the mesh for later ones.
         """
-        from surfrbf.distance.signed import signed_distances
+        from surfrbf.model.signed import signed_distances
 
         rows = as_rows(points, "points", np.float64)
         with using_threads(Options(threads=threads).threads):
@@ -70,13 +70,13 @@ class Surface:
 
     def save(self, path: str | Path) -> None:
         """Write a model file for `surfrbf.load_surface`, whole or not at all. Raises OutputError."""
-        from surfrbf.io.model import save_surface
+        from surfrbf.model.file import save_surface
 
         save_surface(self, path)
 
     @cached_property
     def _shell(self) -> "Shell":
-        from surfrbf.distance.shell import make_shell
+        from surfrbf.model.shell import make_shell
 
         return make_shell(self.unit_mesh(None), closed=self.outline is None)
 

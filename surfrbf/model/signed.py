@@ -5,10 +5,10 @@ Away from the data the function is only roughly a distance, and may even cross z
 
 import numpy as np
 
-from surfrbf.arrays import Floats, Ints, Singles
 from surfrbf.compute.jit import double, kernel
 from surfrbf.compute.threads import in_pieces
-from surfrbf.distance.shell import Bearings, Shell, take_bearings
+from surfrbf.core.arrays import Floats, Ints, Singles
+from surfrbf.model.shell import Bearings, Shell, take_bearings
 from surfrbf.rbf.field import Field, evaluate
 from surfrbf.space.frame import Frame, finite_rows
 from surfrbf.space.tree import morton_codes

@@ -1,0 +1,1 @@
+"""What every layer shares: array types, options, clouds and meshes."""

@@ -1,1 +1,0 @@
-"""Signed distances from a fitted surface, at any position."""

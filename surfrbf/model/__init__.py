@@ -1,0 +1,1 @@
+"""The fitted surface: its file, its meshes, and signed distances from it."""
