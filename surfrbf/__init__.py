@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING
 from surfrbf.errors import InputError, OptionError, OutputError, SurfrbfError
 
 if TYPE_CHECKING:
-    from surfrbf.api import reconstruct
     from surfrbf.core.geometry import Cloud, Mesh
     from surfrbf.io import read_cloud, write_mesh
     from surfrbf.io.open3d import mesh_to_open3d
-    from surfrbf.model.file import load_surface
-    from surfrbf.model.surface import Surface
+    from surfrbf.model.surface import Surface, load_surface
+    from surfrbf.pipeline.api import reconstruct
 
 __all__ = [
     "Cloud",
@@ -33,10 +32,10 @@ _HOMES = {
     "Cloud": "core.geometry",
     "Mesh": "core.geometry",
     "Surface": "model.surface",
-    "load_surface": "model.file",
+    "load_surface": "model.surface",
     "mesh_to_open3d": "io.open3d",
     "read_cloud": "io",
-    "reconstruct": "api",
+    "reconstruct": "pipeline.api",
     "write_mesh": "io",
 }
 

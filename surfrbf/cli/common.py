@@ -35,3 +35,14 @@ model_argument = click.argument("model", type=FILE)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the figures as one JSON object.")
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="Print no progress and no summary.")
 threads_option = click.option("--threads", type=int, metavar="N", help="Threads to use.  [default: every core]")
+memory_limit_option = click.option(
+    "--memory-limit", metavar="SIZE", help="Work in tiles to stay under it, as in 4GB.  [default: 75% of all]"
+)
+scratch_option = click.option(
+    "--scratch", type=FILE, metavar="FOLDER", help="Where tiles are kept meanwhile.  [default: the mesh's]"
+)
+
+
+def needs_text_writer(mesh: Path) -> bool:
+    """Whether the format may be written as text, whose library takes memory."""
+    return mesh.suffix.lower() not in (".ply", ".glb")

@@ -31,7 +31,7 @@ def evaluate(model: Path, points: Path, output: Path, threads: int | None, quiet
     check_destinations([model, points], table=output)
     with progress(quiet):
         from surfrbf.io.distances import write_distances
-        from surfrbf.model.file import load_surface
+        from surfrbf.model.surface import load_surface
 
         surface, positions = load_surface(model), read_cloud(points).points
         write_distances(positions, *surface.evaluate(positions, threads), output)

@@ -1,10 +1,20 @@
 """`surfrbf mesh`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
-from surfrbf.cli.common import max_faces_option, mesh_output_option, model_argument, quiet_option, threads_option
+from surfrbf.cli.common import (
+    max_faces_option,
+    memory_limit_option,
+    mesh_output_option,
+    model_argument,
+    needs_text_writer,
+    quiet_option,
+    scratch_option,
+    threads_option,
+)
 from surfrbf.cli.console import progress
 from surfrbf.core.options import Options
 
@@ -14,11 +24,11 @@ from surfrbf.core.options import Options
 @mesh_output_option
 @click.option("--resolution", metavar="D", help="Side of the mesher's cells.  [default: as it was reconstructed]")
 @max_faces_option
+@memory_limit_option
+@scratch_option
 @threads_option
 @quiet_option
-def mesh(
-    model: Path, output: Path, resolution: str | None, max_faces: int | None, threads: int | None, quiet: bool
-) -> None:
+def mesh(model: Path, output: Path, scratch: Path | None, quiet: bool, **settings: Any) -> None:  # noqa: ANN401
     """Mesh a saved surface again, with no refit.
 
     Without options it gives the mesh that reconstruct wrote. A length D is in the scan's units, or a share of its
@@ -28,15 +38,17 @@ def mesh(
       surfrbf mesh statue.npz --resolution 0.05% -o fine.ply
       surfrbf mesh statue.npz --max-faces 20000 -o light.glb
     """
-    Options(resolution=resolution, max_faces=max_faces, threads=threads)
+    options = Options(**settings, scratch=scratch or output.resolve().parent)
+    from surfrbf.compute.resources import Resources
     from surfrbf.io import write_mesh
     from surfrbf.io.destinations import check_destinations
 
-    check_destinations([model], mesh=output)
-    with progress(quiet):
-        from surfrbf.model.file import load_surface
+    resources = Resources(options, with_extras=needs_text_writer(output))
+    check_destinations([model], mesh=output, folder=scratch)
+    with progress(quiet), resources:
+        from surfrbf.model.surface import load_surface, mesh_surface
 
-        made = load_surface(model).mesh(resolution, max_faces, threads)
+        made = mesh_surface(resources, load_surface(model))
         write_mesh(made, output)
     if not quiet:
         click.echo(f"{output}: {len(made.faces):,} triangles", err=True)

@@ -13,9 +13,12 @@ from surfrbf.cli.common import (
     classes_option,
     json_option,
     max_faces_option,
+    memory_limit_option,
     mesh_output_option,
+    needs_text_writer,
     quiet_option,
     resolution_option,
+    scratch_option,
     threads_option,
 )
 from surfrbf.cli.console import progress
@@ -23,9 +26,9 @@ from surfrbf.core.options import Options
 from surfrbf.errors import AccuracyError
 
 if TYPE_CHECKING:
-    from surfrbf.compute.site import Site
-    from surfrbf.pipeline import Reconstruction
-    from surfrbf.report import Report
+    from surfrbf.compute.tiling import Tiling
+    from surfrbf.pipeline.report import Report
+    from surfrbf.pipeline.stages import Reconstruction
 
 
 @click.command()
@@ -42,10 +45,8 @@ if TYPE_CHECKING:
 @classes_option
 @click.option("--save-model", type=FILE, metavar="MODEL", help="Keep the surface, for mesh, evaluate and slice.")
 @click.option("--preview", type=FILE, metavar="PNG", help="Draw the mesh, colored by its distance from the scan.")
-@click.option(
-    "--memory-limit", metavar="SIZE", help="Work in tiles to stay under it, as in 4GB.  [default: 75% of all]"
-)
-@click.option("--scratch", type=FILE, metavar="FOLDER", help="Where tiles are kept meanwhile.  [default: the mesh's]")
+@memory_limit_option
+@scratch_option
 @click.option("--scheduler", metavar="ADDRESS", help="Run the tiles on the Dask cluster of this scheduler.")
 @json_option
 @threads_option
@@ -56,9 +57,7 @@ def reconstruct(
     classes: list[int] | None,
     save_model: Path | None,
     preview: Path | None,
-    memory_limit: str | None,
     scratch: Path | None,
-    scheduler: str | None,
     as_json: bool,
     quiet: bool,
     **settings: Any,  # noqa: ANN401
@@ -72,16 +71,16 @@ def reconstruct(
       surfrbf reconstruct tile*.laz --classes ground --resolution 0.5 -o terrain.ply
     """
     started = time.perf_counter()
-    options = Options(**settings)
+    options = Options(**settings, scratch=scratch or output.resolve().parent)
+    from surfrbf.compute.resources import Resources
     from surfrbf.io.destinations import check_destinations
-    from surfrbf.job import Job, reconstructing
-    from surfrbf.tiles.budget import Budget
+    from surfrbf.pipeline.files import reconstruct_files
 
-    extras = bool(options.max_faces or preview) or output.suffix.lower() not in (".ply", ".glb")
-    job = Job(scans, classes, options, Budget.of(memory_limit, extras), scratch or output.resolve().parent, scheduler)
+    resources = Resources(options, with_extras=bool(preview) or needs_text_writer(output))
     check_destinations(scans, mesh=output, picture=preview, other=save_model, folder=scratch)
-    with progress(quiet), reconstructing(job) as (result, site):
-        _write(result, site, output, save_model, preview, options.threads)
+    with progress(quiet), resources:
+        result, tiling = reconstruct_files(resources, scans, classes)
+        _write(result, tiling, output, save_model, preview, options.threads)
     report, seconds = result.report, time.perf_counter() - started
     if not quiet:
         click.echo(_summary(report, output, seconds), err=True)
@@ -102,15 +101,20 @@ def _shortfall(report: "Report") -> str:
 
 
 def _write(
-    result: "Reconstruction", site: "Site", mesh: Path, model: Path | None, preview: Path | None, threads: int | None
+    result: "Reconstruction",
+    tiling: "Tiling",
+    mesh: Path,
+    model: Path | None,
+    preview: Path | None,
+    threads: int | None,
 ) -> None:
     from surfrbf.io import write_mesh
 
     write_mesh(result, mesh)
     if model:
-        from surfrbf.model.file import save_surface
+        from surfrbf.model.file import save_parts
 
-        save_surface(result.surface, model, site)
+        save_parts(result.surface, model, tiling)
     if preview:
         from surfrbf.draw.preview import draw_preview
         from surfrbf.io.pictures import write_picture

@@ -44,8 +44,8 @@ def slice_command(
     with progress(quiet):
         from surfrbf.draw.section import draw_section
         from surfrbf.io.pictures import write_picture
-        from surfrbf.model.file import load_surface
         from surfrbf.model.section import choose_plane, take_section
+        from surfrbf.model.surface import load_surface
 
         surface = load_surface(model)
         section = take_section(surface, *choose_plane(surface, axis, at, is_share), threads)

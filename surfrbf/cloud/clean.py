@@ -1,13 +1,11 @@
-"""Brings a raw cloud into the unit cube and into Morton order, without its unusable and repeated points."""
-
-from dataclasses import dataclass
+"""The checks that a raw cloud must pass, and the box that its plausible points lie in."""
 
 import numpy as np
 
-from surfrbf.core.arrays import Floats, Ints, take_rows
+from surfrbf.core.arrays import SUBSAMPLE, Floats, subsample
 from surfrbf.errors import InputError
-from surfrbf.space.frame import Frame, bounds, finite_rows, inside
-from surfrbf.space.tree import BITS, morton_order
+from surfrbf.space.frame import Frame
+from surfrbf.space.tree import BITS
 
 FEWEST_POINTS = 20  # One neighborhood, and a few to spare.
 MOST_POINTS = 1 << 30  # Indices are 32-bit.
@@ -16,44 +14,11 @@ _THINNEST = 1e-5  # A cloud narrower than this share of its length is a line, up
 _VAST = 1e90  # Volumes must fit in float64.
 _MERGED = 0.02  # With fewer of its distinct points left, the Morton code is too coarse for the cloud.
 _SCRAMBLE = np.array([0.1, np.e / 20, np.pi / 30])  # Gives distinct points distinct sums.
-_GLANCE = 20_000  # Points enough to judge the cloud's size and shape.
 
 
-@dataclass(frozen=True)
-class Cleaned:
-    """`points` (n, 3) lie in the unit cube of `frame`; `source` (n,) is each one's row in the input."""
-
-    points: Floats
-    source: Ints
-    frame: Frame
-    invalid: int
-    duplicates: int
-
-
-def clean(raw: Floats) -> Cleaned:
-    """Points closer than a two-millionth of the cloud's size may count as one."""
-    require_few(len(raw))
-    source, points = finite_rows(raw)
-    invalid = len(raw) - len(points)
-    require_enough(len(points), "finite")
-    low, high = bounds(points)
-    distinct = glance(points)
-    near_low, near_high = plausible_box(distinct)
-    if (low < near_low).any() or (high > near_high).any():
-        near = inside(points, near_low, near_high)
-        source, points = source[near], points[near]
-        low, high = bounds(points)
-    frame = frame_around(low, high)
-    unit = frame.to_unit(points)
-    order = morton_order(unit)
-    unit = take_rows(unit, order)
-    require_surface(unit, len(distinct))
-    return Cleaned(unit, order if len(source) == len(raw) else source[order], frame, invalid, len(points) - len(order))
-
-
-def glance(points: Floats, count: int = _GLANCE) -> Floats:
+def distinct_subsample(points: Floats, count: int = SUBSAMPLE) -> Floats:
     """Up to so many distinct ones of the finite points."""
-    some = points[:: 1 + len(points) // count]
+    some = subsample(points, count)
     return some[np.unique(some @ _SCRAMBLE, return_index=True)[1]]
 
 
@@ -65,9 +30,9 @@ def frame_around(low: Floats, high: Floats) -> Frame:
     return Frame.around(low, high)
 
 
-def require_surface(points: Floats, glanced: int) -> None:
-    """The points are what cleaning left of a cloud in which a glance saw so many."""
-    if len(points) < _MERGED * glanced:
+def require_surface(points: Floats, distinct: int) -> None:
+    """The points are what cleaning left of a cloud of which a subsample had so many distinct ones."""
+    if len(points) < _MERGED * distinct:
         raise InputError(f"its parts are too far apart: the cloud spans over {1 << BITS:,} of its point spacings")
     require_enough(len(points), "distinct")
     _require_breadth(points)
@@ -93,7 +58,7 @@ def plausible_box(distinct: Floats) -> tuple[Floats, Floats]:
 
 
 def _require_breadth(points: Floats) -> None:
-    some = points[:: 1 + len(points) // _GLANCE]
+    some = subsample(points)
     some = some - some.mean(axis=0)
     _, second, first = np.linalg.eigvalsh(np.einsum("ni,nj->ij", some, some))
     if second <= _THINNEST**2 * first:

@@ -1,82 +1,94 @@
 """The cloud's steps in order, from raw points to oriented samples."""
 
 import logging
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.cloud.clean import clean
-from surfrbf.cloud.samples import Samples, take_samples
-from surfrbf.cloud.sides import Hints
-from surfrbf.cloud.stack import Stack, find_stack
-from surfrbf.cloud.strays import remove_strays
-from surfrbf.cloud.survey import Survey, survey
-from surfrbf.core.arrays import Indices, Ints, Singles, take_rows
+from surfrbf.cloud.contours.stack import Stack, find_stack
+from surfrbf.cloud.decision import Decision, decide
+from surfrbf.cloud.drafts import Drafts, Oriented, any_known, draft_tiles
+from surfrbf.cloud.neighborhoods import NEIGHBORS, find_neighborhoods
+from surfrbf.cloud.orient.normals import Normals
+from surfrbf.cloud.orient.outside import face_viewpoints
+from surfrbf.cloud.samples import DOUBLED, Samples, Traits, finish_samples
+from surfrbf.cloud.sorting import Scan, sort_cloud, sort_scan
+from surfrbf.cloud.spill import Spilled, spill
+from surfrbf.compute.tiling import Tiling
 from surfrbf.core.geometry import Cloud
 from surfrbf.core.options import Options
 from surfrbf.space.frame import Frame
-from surfrbf.space.tree import PointTree, build_tree, morton_order
+from surfrbf.space.joining import TreeJoiner
+from surfrbf.space.tree import PointTree, subtree
+from surfrbf.space.winding import make_dipoles
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Scan:
-    """The points that are used, in the unit cube of `frame`, their rows in the input, and counts of the rest."""
+class Prepared(NamedTuple):
+    """The used points; those to fit, which are the same unless they are a stack of contours; and their samples."""
 
-    frame: Frame
-    tree: PointTree
-    source: Ints | Indices
-    invalid: int
-    duplicates: int
-    strays: int
-
-    @property
-    def diagonal(self) -> float:
-        """In the scan's units."""
-        return self.frame.side * float(np.linalg.norm(self.tree.boxes[0, 3:] - self.tree.boxes[0, :3]))
+    scan: Scan
+    fitted: PointTree
+    samples: Samples
+    closed: bool
 
 
-def prepare(cloud: Cloud, options: Options) -> tuple[Scan, PointTree, Samples, bool]:
-    """The scan; the points to fit, which are its own unless it is a stack of contours; their samples; and whether
-    it is a closed object.
-    """
-    log.info("Measuring the cloud")
-    cleaned = clean(cloud.points)
-    normals = None if cloud.normals is None else take_rows(cloud.normals, cleaned.source)
-    if normals is not None and not any_known(normals):
-        normals = None
-    surveyed = survey(cleaned.points)
-    stack = find_stack(surveyed) if normals is None and options.closed is not False else None
-    if stack is None:
-        surveyed, kept = remove_strays(surveyed, normals)
-        tree = surveyed.tree
-    else:
-        kept = np.flatnonzero(stack.traced)
-        tree = build_tree(cleaned.points[kept])
-    strays = len(cloud.points) - len(kept) - cleaned.invalid - cleaned.duplicates
-    scan = Scan(cleaned.frame, tree, take_rows(cleaned.source, kept), cleaned.invalid, cleaned.duplicates, strays)
-    del cleaned
-
+def prepare(tiling: Tiling, spilled: Spilled, options: Options) -> Prepared:
+    log.info("Sorting the points")
+    scan = sort_scan(tiling, spilled)
     log.info("Finding the normals")
-    if stack is not None:
-        surveyed, normals = _filled(stack)
-        return scan, surveyed.tree, *take_samples(surveyed, normals, Hints(closed=True, eyes=None, exact_eyes=False))
-    if normals is not None and strays:
-        normals = take_rows(normals, kept)
-    eyes = cloud.viewpoints if options.viewpoint is None else np.broadcast_to(options.viewpoint, cloud.points.shape)
-    eyes = None if eyes is None else scan.frame.to_unit(eyes[scan.source])
-    return scan, scan.tree, *take_samples(surveyed, normals, Hints(options.closed, eyes, options.viewpoint is None))
+    if not any_known(scan.cloud.normals) and options.closed is not False and (stack := find_stack(scan.tree)):
+        filled = _sampled(tiling, _filled(tiling, stack), Options(closed=True), with_strays=False)
+        return filled._replace(scan=scan.keeping(tiling, np.flatnonzero(stack.traced)))
+    return _sampled(tiling, scan, options, with_strays=True)
 
 
-def any_known(normals: Singles) -> bool:
-    """Whether any is finite and not zero. The first row nearly always tells."""
-    return any((np.isfinite(rows).all(axis=1) & rows.any(axis=1)).any() for rows in (normals[:1], normals))
+def _filled(tiling: Tiling, stack: Stack) -> Scan:
+    from surfrbf.cloud.contours.infill import fill_stack  # SciPy takes long to import.
+
+    unit, spilled = Frame(np.zeros(3), 1.0), spill(tiling, [Cloud(*fill_stack(stack))])
+    return Scan(unit, *sort_cloud(tiling, Cloud.from_columns(spilled.table.arrays()), unit), spilled.read, 0, 0)
 
 
-def _filled(stack: Stack) -> tuple[Survey, Singles]:
-    from surfrbf.cloud.infill import fill_stack  # SciPy takes long to import.
+def _sampled(tiling: Tiling, scan: Scan, options: Options, with_strays: bool) -> Prepared:
+    for with_thin_walls in (True, False):  # Two close sheets that enclose nothing are scans that were not aligned.
+        drafts = draft_tiles(tiling, scan, with_thin_walls, with_strays)
+        decision = decide(tiling, scan, drafts, options)
+        if decision.closed or any_known(scan.cloud.normals) or drafts.thin_share <= DOUBLED:
+            break
+    samples = _finish_tiles(tiling, scan, drafts, decision)
+    tiling.store.discard(*drafts.samples, *drafts.overlaps, drafts.traits.areas, drafts.traits.lifts)
+    scan = scan.keeping(tiling, drafts.used)
+    return Prepared(scan, scan.tree, samples, decision.closed)
 
-    points, normals = fill_stack(stack)
-    order = morton_order(points)
-    return survey(points[order]), normals[order]
+
+def _finish_tiles(tiling: Tiling, scan: Scan, drafts: Drafts, decision: Decision) -> Samples:
+    tiles, traits, given = tiling.tiles(len(drafts.samples.rows)), drafts.traits, 0
+    joiner, table = TreeJoiner(tiling.store, len(tiles)), tiling.store.table()
+    jobs = (
+        (
+            scan,
+            Oriented._make(each[rows] for each in drafts.samples),
+            Traits._make(each[rows] for each in traits),
+            decision,
+        )
+        for rows in tiles
+    )
+    for part in tiling.map(_finish, jobs):
+        joiner.add(*part.dipoles)
+        table.add(**{name: getattr(part, name) for name in ("normals", "confidence", "clutter", "spacings", "lifts")})
+        given += part.given
+    kept = {"noise": traits.noise, "strides": traits.strides, "roughness": traits.roughness}
+    return Samples(joiner.dipoles(), **table.arrays() | kept, given=2 * given > len(tiles))
+
+
+def _finish(scan: Scan, own: Oriented, traits: Traits, decision: Decision) -> Samples:
+    tree = subtree(scan.tree, own.rows)
+    normals = Normals(decision.turned(tree.points, own), own.pieces, own.confidence, sided=False)
+    if decision.facing and len(own.rows) >= NEIGHBORS:
+        viewpoints = np.asarray(scan.cloud.viewpoints)[own.rows] if decision.viewpoint is None else decision.viewpoint
+        normals = face_viewpoints(find_neighborhoods(tree), normals, viewpoints, traits.noise)
+    areas, clutter = traits.areas * np.float32(decision.scale), None if decision.closed else normals.clutter
+    dipoles = make_dipoles(tree, normals.vectors, areas, clutter)
+    return finish_samples(traits, own.vectors, normals, dipoles, decision.closed)

@@ -1,16 +1,13 @@
 """The samples: the points that carry a normal, an area and a noise level. Every default follows from them."""
 
-from copy import deepcopy
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.cloud.normals import Normals, consistent_normals, steps_to_nearest, usable_normals
-from surfrbf.cloud.patches import LIFT, ROUGHNESS, fit_patches
-from surfrbf.cloud.scale import FEW_NEIGHBORS, choose_strides
-from surfrbf.cloud.sides import Hints, choose_sides
-from surfrbf.cloud.survey import NEIGHBORS, RUN, Survey, regional
+from surfrbf.cloud.neighborhoods import NEIGHBORS, RUN, Neighborhoods, regional
+from surfrbf.cloud.orient.normals import Normals, consistent_normals, steps_to_nearest, usable_normals
+from surfrbf.cloud.planes import LIFT, ROUGHNESS, fit_planes
+from surfrbf.cloud.scale import FEW_NEIGHBORS
 from surfrbf.core.arrays import Flags, Ints, Singles
 from surfrbf.space.winding import Dipoles
 
@@ -59,39 +56,22 @@ class Traits(NamedTuple):
 
 
 class Draft(NamedTuple):
-    """The samples' survey, which points they are, their normals and traits. A lift is along such a normal."""
+    """The samples' neighborhoods, which points they are, their normals and traits. A lift is along such a normal."""
 
-    cloud: Survey
+    cloud: Neighborhoods
     kept: Flags
     normals: Normals
     traits: Traits
 
 
-def take_samples(cloud: Survey, given: Singles | None, hints: Hints) -> tuple[Samples, bool]:
-    """The samples of a cloud with the normals `given` (n, 3), and whether it is a closed object."""
-    strides, on_thin_wall = choose_strides(cloud, with_thin_walls=True)
-    doubled = given is None and on_thin_wall.mean() > DOUBLED
-    spare = replace(cloud, patches=deepcopy(cloud.patches)) if doubled else cloud
-    samples, closed = _take(draft_samples(spare, given, strides, on_thin_wall), hints)
-    if doubled and not closed:  # Two close sheets that enclose nothing are scans that were not quite aligned.
-        return _take(draft_samples(cloud, given, *choose_strides(cloud, with_thin_walls=False)), hints)
-    return samples, closed
-
-
-def _take(draft: Draft, hints: Hints) -> tuple[Samples, bool]:
-    hints = hints if hints.eyes is None else replace(hints, eyes=hints.eyes.compress(draft.kept, axis=0))
-    sides = choose_sides(draft.cloud, draft.normals, hints, draft.traits.noise)
-    return finish_samples(draft.traits, draft.normals.vectors, sides.normals, sides.dipoles, sides.closed), sides.closed
-
-
-def draft_samples(cloud: Survey, given: Singles | None, strides: Ints, on_thin_wall: Flags) -> Draft:
+def draft_samples(cloud: Neighborhoods, given: Singles | None, strides: Ints, on_thin_wall: Flags) -> Draft:
     kept = np.arange(len(strides)) & (strides - 1) == 0
     if np.count_nonzero(kept) < NEIGHBORS:
         kept[:] = True
     cloud, strides, thin = cloud.keeping(kept), strides[kept], np.flatnonzero(on_thin_wall[kept])
-    planes, shapes = cloud.patches
+    planes, shapes = cloud.planes
     if thin.size:
-        planes[thin], shapes[:, thin] = fit_patches(cloud.tree.points, cloud.neighbors, FEW_NEIGHBORS, thin)
+        planes[thin], shapes[:, thin] = fit_planes(cloud.tree.points, cloud.neighbors, FEW_NEIGHBORS, thin)
     vectors, believed = usable_normals(cloud, planes, None if given is None else given.compress(kept, axis=0))
     roughness = _by_region(shapes[ROUGHNESS], strides)
     steps = np.float32(_STEP_TO_NOISE) * _by_region(steps_to_nearest(cloud, vectors), strides)

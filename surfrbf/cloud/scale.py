@@ -6,9 +6,10 @@ is thinned, to a quarter each time, until they form a sheet. The points that rem
 
 import numpy as np
 
-from surfrbf.cloud.patches import BREADTH, LENGTH, ROUGHNESS, Patches, fit_patches
-from surfrbf.cloud.survey import NEIGHBORS, RUN, Survey, regional, survey
+from surfrbf.cloud.neighborhoods import NEIGHBORS, RUN, Neighborhoods, find_neighborhoods, regional
+from surfrbf.cloud.planes import BREADTH, LENGTH, ROUGHNESS, Planes, fit_planes
 from surfrbf.core.arrays import Flags, Ints, Singles
+from surfrbf.space.tree import build_tree
 
 FEW_NEIGHBORS = 9  # On a wall so thin that NEIGHBORS reach its other side, these mostly do not.
 _SHEET = 0.3  # The defect up to which a neighborhood is a sheet: noise of a quarter spacing, or an aspect of 5.
@@ -21,20 +22,20 @@ _MOST_STRIDE = 256  # Enough for noise of five spacings.
 _FEWEST_SAMPLES = 8 * NEIGHBORS  # With fewer, a neighborhood spans too much of the whole to say anything.
 
 
-def choose_strides(cloud: Survey, with_thin_walls: bool) -> tuple[Ints, Flags]:
+def choose_strides(cloud: Neighborhoods, with_thin_walls: bool) -> tuple[Ints, Flags]:
     """For each point: one in how many to keep as a sample, a power of four, and whether it is on a thin wall."""
     count = len(cloud.radii)
     strides = np.ones(count, np.int64)
-    best = _defects(cloud.patches, RUN)
+    best = _defects(cloud.planes, RUN)
     thin = (best > _SHEET / 2) & with_thin_walls
     if (rows := np.flatnonzero(thin)).size:
-        close = _defects(fit_patches(cloud.tree.points, cloud.neighbors, FEW_NEIGHBORS, rows), RUN)
+        close = _defects(fit_planes(cloud.tree.points, cloud.neighbors, FEW_NEIGHBORS, rows), RUN)
         thin[rows] = close < np.minimum(_SHEET, _CLEANER * best[rows])
     stride, handicap = 4, 1 / _GAIN
     unsettled = (best > _SHEET) & ~thin
     while unsettled.any() and stride <= _MOST_STRIDE and count >= stride * _FEWEST_SAMPLES:
-        thinned = survey(cloud.tree.points[::stride].copy())
-        defects = np.repeat(_defects(thinned.patches, max(RUN // stride, 2 * NEIGHBORS)), stride)[:count]
+        thinned = find_neighborhoods(build_tree(cloud.tree.points[::stride].copy()))
+        defects = np.repeat(_defects(thinned.planes, max(RUN // stride, 2 * NEIGHBORS)), stride)[:count]
         better = unsettled & (defects * handicap < best)
         strides[better], best[better] = stride, defects[better] * handicap
         unsettled &= ~(better & (defects <= _SETTLED))
@@ -42,6 +43,6 @@ def choose_strides(cloud: Survey, with_thin_walls: bool) -> tuple[Ints, Flags]:
     return strides, thin
 
 
-def _defects(patches: Patches, run: int) -> Singles:
-    shapes = patches.shapes
+def _defects(planes: Planes, run: int) -> Singles:
+    shapes = planes.shapes
     return regional((shapes[ROUGHNESS] + np.float32(_ELONGATION) * shapes[LENGTH]) / shapes[BREADTH], run)

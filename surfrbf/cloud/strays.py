@@ -6,8 +6,8 @@ Being sparse is not enough: a distant wall is sparse too, but its points lie in 
 import numpy as np
 
 from surfrbf.cloud.clean import FEWEST_POINTS
-from surfrbf.cloud.patches import LIFT, THICKNESS
-from surfrbf.cloud.survey import NEIGHBORS, Survey
+from surfrbf.cloud.neighborhoods import NEIGHBORS, Neighborhoods
+from surfrbf.cloud.planes import LIFT, THICKNESS
 from surfrbf.compute.jit import kernel, signed
 from surfrbf.compute.threads import spread
 from surfrbf.core.arrays import Flags, Floats, Indices, Ints, Singles
@@ -24,7 +24,9 @@ _IN_DUST, _SPREADINGS = 0.6, 2  # A suspect with this share of floating neighbor
 _ALONE = 8.0  # A radius this many times that of most neighbors, at any angle.
 
 
-def remove_strays(cloud: Survey, given: Singles | None, usual: float | None = None) -> tuple[Survey, Ints]:
+def remove_strays(
+    cloud: Neighborhoods, given: Singles | None, usual: float | None = None
+) -> tuple[Neighborhoods, Ints]:
     """The survey of the remaining points, and their rows in `cloud`. `given` (n, 3) are the input's normals.
 
     `usual` is the median radius of a larger cloud that this is a part of. Then there may be no rows, and no new survey.
@@ -42,13 +44,13 @@ def remove_strays(cloud: Survey, given: Singles | None, usual: float | None = No
     return cloud, rows
 
 
-def _lifted(cloud: Survey) -> Flags:
+def _lifted(cloud: Neighborhoods) -> Flags:
     """Points that hover over a sheet of others."""
-    shapes = cloud.patches.shapes
+    shapes = cloud.planes.shapes
     return np.abs(shapes[LIFT]) > np.maximum(_LIFTED * shapes[THICKNESS], _CLEAR * cloud.radii)
 
 
-def _floating(cloud: Survey, usual: float, given: Singles | None, rows: Ints) -> Flags:
+def _floating(cloud: Neighborhoods, usual: float, given: Singles | None, rows: Ints) -> Flags:
     """Sparse points that continue no neighbor's surface."""
     radii, points = cloud.radii, cloud.tree.points
     suspects = np.flatnonzero(radii > _SPARSE * np.minimum(usual, radii[cloud.neighbors[:, -1]]))
@@ -57,7 +59,7 @@ def _floating(cloud: Survey, usual: float, given: Singles | None, rows: Ints) ->
         return floating
     sparse = suspects
     askew = np.zeros(len(radii), np.float32)
-    spread(_measure_askew, len(suspects), 1 << 14, points, cloud.neighbors, cloud.patches.normals, suspects, askew)
+    spread(_measure_askew, len(suspects), 1 << 14, points, cloud.neighbors, cloud.planes.normals, suspects, askew)
     suspects = suspects[(askew[suspects] > _ASKEW) | (radii[suspects] > _ALONE * radii[cloud.neighbors[suspects, -1]])]
     others = cloud.neighbors[suspects, 1:]
     apart = radii[suspects] / np.sort(radii[others], axis=1)[:, len(others.T) // 3]

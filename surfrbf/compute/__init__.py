@@ -1,1 +1,1 @@
-"""How kernels are compiled, vectorized and spread over threads."""
+"""How work is run: compiled kernels, threads, executors, array stores and the memory budget."""

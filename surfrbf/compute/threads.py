@@ -11,7 +11,11 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
+import numpy as np
+
 Result = TypeVar("Result")
+
+_TAKEN = 1 << 16  # Rows: a few tenths of a millisecond.
 
 _pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
 
@@ -58,3 +62,10 @@ def per_thread(make: Callable[[], Result]) -> Callable[[], Result]:
 def spread(function: Callable[..., Result], count: int, piece: int, *arguments: object) -> list[Result]:
     """Call the kernel `function(start, stop, *arguments)` on consecutive pieces of range(count)."""
     return in_pieces(lambda start, stop: function(start, stop, *arguments), count, piece)
+
+
+def take_rows(array: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """`array[chosen]`, on all threads. NumPy's own indexing is several times slower for rows of three."""
+    taken = np.empty((len(chosen), *array.shape[1:]), array.dtype)
+    in_pieces(lambda a, b: array.take(chosen[a:b], 0, taken[a:b], "clip"), len(chosen), _TAKEN)
+    return taken

@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from surfrbf.compute.threads import in_pieces
 from surfrbf.errors import InputError
 
 Floats = NDArray[np.float64]
@@ -13,7 +12,7 @@ Indices = NDArray[np.int32]
 Bytes = NDArray[np.uint8]
 Flags = NDArray[np.bool_]
 
-_TAKEN = 1 << 16  # Rows: a few tenths of a millisecond.
+SUBSAMPLE = 20_000  # Rows enough for a mean or a median that is good to a percent.
 
 
 def as_rows(values: ArrayLike, name: str, kind: DTypeLike | None, count: int | None = None) -> np.ndarray:
@@ -34,10 +33,6 @@ def slices(count: int, step: int) -> list[slice]:
     return [slice(start, min(start + step, count)) for start in range(0, count, step)]
 
 
-def take_rows(array: np.ndarray, chosen: slice | np.ndarray) -> np.ndarray:
-    """`array[chosen]`, on all threads. NumPy's own indexing is several times slower for rows of three."""
-    if isinstance(chosen, slice):
-        return array[chosen]
-    taken = np.empty((len(chosen), *array.shape[1:]), array.dtype)
-    in_pieces(lambda a, b: array.take(chosen[a:b], 0, taken[a:b], "clip"), len(chosen), _TAKEN)
-    return taken
+def subsample(array: np.ndarray, count: int = SUBSAMPLE) -> np.ndarray:
+    """A view of up to so many rows, evenly spread."""
+    return array[:: 1 + len(array) // count]

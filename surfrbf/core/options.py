@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 from numbers import Integral
+from pathlib import Path
 
 from surfrbf.errors import OptionError
 
@@ -26,6 +27,9 @@ class Options:
     viewpoint: tuple[float, float, float] | None = None
     threads: int | None = None
     max_faces: int | None = None
+    memory_limit: str | int | None = None
+    scratch: str | Path | None = None
+    scheduler: str | None = None
 
     def __post_init__(self) -> None:
         in_units(self.accuracy, 1.0, "accuracy")

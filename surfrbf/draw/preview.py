@@ -8,7 +8,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 
-from surfrbf.cloud.prepare import Scan
+from surfrbf.cloud.sorting import Scan
 from surfrbf.compute.threads import using_threads
 from surfrbf.core.arrays import Bytes, Floats, Ints, Singles, slices
 from surfrbf.core.geometry import Mesh
@@ -28,7 +28,7 @@ _TOP_MEDIANS = 5  # The scale reaches at least this many median distances, so th
 _TOP_SHARE = 0.995  # and covers this share of the pixels.
 _LIGHT = np.array([-0.35, 0.45, 0.82])  # From the upper left, behind the viewer.
 _AMBIENT = 0.25
-_GLANCE = 100_000  # Vertices enough to choose the views by, and few enough to copy.
+_SUBSAMPLE = 100_000  # Vertices enough to choose the views by, and few enough to copy.
 
 
 class _View(NamedTuple):
@@ -44,7 +44,7 @@ def draw_preview(mesh: Mesh, scan: Scan, name: str, threads: int | None = None) 
     """The mesh is in the scan's units, and has normals."""
     log.info("Drawing the preview")
     assert mesh.normals is not None
-    some = slice(None, None, 1 + len(mesh.vertices) // _GLANCE)
+    some = slice(None, None, 1 + len(mesh.vertices) // _SUBSAMPLE)
     turns, normals = choose_views(scan.frame.to_unit(mesh.vertices[some]), mesh.normals[some]), mesh.normals
     with using_threads(threads) as pool:
         views = list(pool.map(lambda turn: _look(mesh, normals, scan, turn), turns))
@@ -55,7 +55,7 @@ def draw_preview(mesh: Mesh, scan: Scan, name: str, threads: int | None = None) 
 
 
 def _look(mesh: Mesh, normals: Singles, scan: Scan, rotation: Floats) -> _View:
-    ranges = slices(len(mesh.vertices), _GLANCE)
+    ranges = slices(len(mesh.vertices), _SUBSAMPLE)
     low, high = bounds(np.vstack([bounds(scan.frame.to_unit(mesh.vertices[rows]) @ rotation.T) for rows in ranges]))
     zoom = (_SIDE - 1) / (high - low)[:2].max()
     width, height = (zoom * (high - low)[:2]).astype(int) + 1

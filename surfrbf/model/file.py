@@ -5,17 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
-from surfrbf.compute.site import Site
+from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Bytes, Flags, Ints
 from surfrbf.core.options import in_units
 from surfrbf.errors import InputError
 from surfrbf.io.archive import read_archive, write_archive
 from surfrbf.io.clouds import check_file
 from surfrbf.mesh.colors import Palette
-from surfrbf.mesh.guide import Guide
-from surfrbf.mesh.trim import Outline
+from surfrbf.mesh.extract.sizing import SizingField
+from surfrbf.mesh.extract.trim import Outline
 from surfrbf.model.layout import LAYOUT, VERSION, VERSION_KEY, check_layout, require
-from surfrbf.model.surface import Surface
+from surfrbf.model.parts import SurfaceParts
 from surfrbf.rbf.field import SUPPORT, Field, packed, spans_of
 from surfrbf.space.frame import Frame
 from surfrbf.space.octree import DEEPEST, Octree, assemble
@@ -27,20 +27,19 @@ _POINTS_PER_BLOCK = 4  # Packing a block takes as much memory as fitting so many
 _ROUNDING = 1e-12  # A block's middle, reached by another order of sums, differs by less.
 
 
-def save_surface(surface: Surface, path: str | Path, site: Site | None = None) -> None:
-    site = site or Site()
-    guide, outline, palette = surface.guide, surface.outline, surface.palette
+def save_parts(surface: SurfaceParts, path: str | Path, tiling: Tiling) -> None:
+    sizing, outline, palette = surface.sizing, surface.outline, surface.palette
     values = {
         VERSION_KEY: VERSION,
         "corner": surface.frame.corner,
         "side": surface.frame.side,
         "diagonal": surface.diagonal,
-        **_field_arrays(site, surface.field),
-        "guide_points": _gathered(site, len(guide.sizes), lambda rows: guide.tree.points[rows].astype(np.float32)),
-        "guide_areas": guide.areas,
-        "guide_sizes": guide.sizes,
-        "guide_stride": guide.stride,
-        "guide_budget": guide.budget,
+        **_field_arrays(tiling, surface.field),
+        "guide_points": tiling.gathered(len(sizing.sizes), lambda rows: sizing.tree.points[rows].astype(np.float32)),
+        "guide_areas": sizing.areas,
+        "guide_sizes": sizing.sizes,
+        "guide_stride": sizing.stride,
+        "guide_budget": sizing.budget,
         "resolution": in_units(surface.resolution, surface.diagonal, "resolution"),
         "max_faces": surface.max_faces,
     }
@@ -53,8 +52,7 @@ def save_surface(surface: Surface, path: str | Path, site: Site | None = None) -
     )
 
 
-def load_surface(path: str | Path) -> Surface:
-    """Read a model that `Surface.save` or `--save-model` wrote. Raises InputError with one line: "<file>: <cause>"."""
+def load_parts(path: str | Path) -> SurfaceParts:
     try:
         check_file(Path(path))
         return _surface(read_archive(Path(path), LAYOUT))
@@ -62,13 +60,13 @@ def load_surface(path: str | Path) -> Surface:
         raise InputError(f"{path}: {(getattr(error, 'strerror', None) or '').lower() or error}") from error
 
 
-def _surface(arrays: Arrays) -> Surface:
+def _surface(arrays: Arrays) -> SurfaceParts:
     check_layout(arrays)
-    return Surface(
+    return SurfaceParts(
         Frame(arrays["corner"], float(arrays["side"])),
         float(arrays["diagonal"]),
         _field(arrays),
-        _guide(arrays),
+        _sizing(arrays),
         Outline(*_indexed(arrays, "outline_points", "outline_spacings")) if "outline_points" in arrays else None,
         Palette(*_indexed(arrays, "palette_points", "palette_colors")) if "palette_points" in arrays else None,
         float(arrays["resolution"]) if "resolution" in arrays else None,
@@ -76,11 +74,11 @@ def _surface(arrays: Arrays) -> Surface:
     )
 
 
-def _field_arrays(site: Site, field: Field) -> dict[str, object]:
+def _field_arrays(tiling: Tiling, field: Field) -> dict[str, object]:
     splits, blocks = _level_order(field.octree)
 
     def of_blocks(values: Callable[[Ints], np.ndarray]) -> np.ndarray:
-        return _gathered(site, len(blocks), lambda rows: values(blocks[rows]), _POINTS_PER_BLOCK)
+        return tiling.gathered(len(blocks), lambda rows: values(blocks[rows]), _POINTS_PER_BLOCK)
 
     return {
         "support": SUPPORT,
@@ -91,10 +89,6 @@ def _field_arrays(site: Site, field: Field) -> dict[str, object]:
         "block_counts": of_blocks(lambda nodes: np.diff(field.spans[nodes]).ravel().astype(np.uint16)),
         "centers": of_blocks(lambda nodes: packed(field.centers, field.spans[nodes])[0]),
     }
-
-
-def _gathered(site: Site, count: int, part: Callable[[slice], np.ndarray], weight: float = 1.0) -> np.ndarray:
-    return site.joined(map(part, site.tiles(count, weight)))
 
 
 def _level_order(octree: Octree) -> tuple[Flags, Ints]:
@@ -139,9 +133,9 @@ def _is_octree(splits: Bytes) -> bool:
     return start == stop == len(splits)
 
 
-def _guide(arrays: Arrays) -> Guide:
+def _sizing(arrays: Arrays) -> SizingField:
     tree, areas, sizes = _indexed(arrays, "guide_points", "guide_areas", "guide_sizes", fewest=1)
-    return Guide(tree, areas, sizes, int(arrays["guide_stride"]), int(arrays["guide_budget"]))
+    return SizingField(tree, areas, sizes, int(arrays["guide_stride"]), int(arrays["guide_budget"]))
 
 
 def _indexed(arrays: Arrays, points: str, *columns: str, fewest: int = _FEWEST_POINTS) -> tuple:

@@ -37,7 +37,7 @@ def choose_plane(surface: Surface, name: str | None, at: float | None, is_share:
     low, high = _box(surface)
     axis = AXES.index(name) if name else int(np.argsort(high - low, kind="stable")[int(surface.outline is not None)])
     if at is None:  # Unlike the middle of the box, a point of the surface is never between two bodies.
-        median = np.quantile(surface.guide.tree.points[:, axis], 0.5, method="lower")
+        median = np.quantile(surface.sizing.tree.points[:, axis], 0.5, method="lower")
         return axis, float(surface.frame.corner[axis] + surface.frame.side * median)
     position = float(low[axis] + at * (high - low)[axis]) if is_share else at
     if not low[axis] - surface.diagonal <= position <= high[axis] + surface.diagonal:
@@ -58,4 +58,4 @@ def take_section(surface: Surface, axis: int, at: float, threads: int | None = N
 
 def _box(surface: Surface) -> Floats:
     """(2, 3) the scan's lowest and highest corner, nearly."""
-    return surface.frame.from_unit(surface.guide.tree.boxes[0].reshape(2, 3))
+    return surface.frame.from_unit(surface.sizing.tree.boxes[0].reshape(2, 3))

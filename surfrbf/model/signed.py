@@ -8,7 +8,7 @@ import numpy as np
 from surfrbf.compute.jit import double, kernel
 from surfrbf.compute.threads import in_pieces
 from surfrbf.core.arrays import Floats, Ints, Singles
-from surfrbf.model.shell import Bearings, Shell, take_bearings
+from surfrbf.mesh.query.signed import IndexedMesh, MeshDistances, mesh_distances
 from surfrbf.rbf.field import Field, evaluate
 from surfrbf.space.frame import Frame, finite_rows
 from surfrbf.space.tree import morton_codes
@@ -20,7 +20,7 @@ _REMOTE = 100.0  # In the scan's sides. The search is in single precision, so it
 _PIECE = 1 << 13  # Points: their arrays stay in the cache, and the searches do not split them again.
 
 
-def signed_distances(frame: Frame, field: Field, shell: Shell, points: Floats) -> tuple[Floats, Floats]:
+def signed_distances(frame: Frame, field: Field, mesh: IndexedMesh, points: Floats) -> tuple[Floats, Floats]:
     """Distances (n,) and unit normals (n, 3) at points in any order, in the scan's units; NaN if not finite."""
     distances, normals = np.full(len(points), np.nan), np.full((len(points), 3), np.nan)
     middle = frame.corner + frame.side / 2
@@ -29,13 +29,13 @@ def signed_distances(frame: Frame, field: Field, shell: Shell, points: Floats) -
     def measure(start: int, stop: int) -> None:
         rows, spots = order[start:stop], np.empty((stop - start, 3))
         remote = _stand_ins(points, rows, middle, frame.side, spots)
-        bearings = take_bearings(shell, spots)
-        near = np.flatnonzero(np.abs(bearings.distances) < _IGNORED * bearings.cells)
-        _blend(near, evaluate(field, spots.take(near, axis=0)), bearings)
-        _scatter(rows, bearings, frame.side, distances, normals)
+        found = mesh_distances(mesh, spots)
+        near = np.flatnonzero(np.abs(found.distances) < _IGNORED * found.cells)
+        _blend(near, evaluate(field, spots.take(near, axis=0)), found)
+        _scatter(rows, found, frame.side, distances, normals)
         if remote:
-            feet = frame.from_unit(spots - bearings.distances[:, None] * bearings.normals)
-            far = np.abs(bearings.distances) > _REMOTE / 2
+            feet = frame.from_unit(spots - found.distances[:, None] * found.normals)
+            far = np.abs(found.distances) > _REMOTE / 2
             _measure_from(feet[far], points, rows[far], distances, normals)
 
     in_pieces(measure, len(order), _PIECE)
@@ -89,27 +89,27 @@ def _stand_ins(points: Floats, rows: Ints, middle: Floats, side: float, spots: F
 
 
 @kernel
-def _blend(near: Ints, probed: Singles, bearings: Bearings) -> None:
-    """Move the mesh's bearings toward the function's."""
+def _blend(near: Ints, probed: Singles, found: MeshDistances) -> None:
+    """Move the mesh's distances and normals toward the function's."""
     for at in range(len(near)):
         row = near[at]
         gradient = double(probed[at, 1]), double(probed[at, 2]), double(probed[at, 3])
-        slope, meshed, cell = np.sqrt(dot(gradient, gradient)), bearings.distances[row], bearings.cells[row]
+        slope, meshed, cell = np.sqrt(dot(gradient, gradient)), found.distances[row], found.cells[row]
         if not 0 < slope < np.inf:
             continue
         fade = min((_IGNORED - abs(meshed) / cell) / (_IGNORED - _TRUSTED), 1.0)
         share, bound = fade * fade * (3 - 2 * fade), abs(meshed) + _SAG * cell
-        bearings.distances[row] = (1 - share) * meshed + share * min(max(probed[at, 0] / slope, -bound), bound)
-        normal = along(along((0.0, 0.0, 0.0), share / slope, gradient), 1 - share, triple(bearings.normals, row))
+        found.distances[row] = (1 - share) * meshed + share * min(max(probed[at, 0] / slope, -bound), bound)
+        normal = along(along((0.0, 0.0, 0.0), share / slope, gradient), 1 - share, triple(found.normals, row))
         length = np.sqrt(dot(normal, normal))
         if length > 0:
             for axis in range(3):
-                bearings.normals[row, axis] = normal[axis] / length
+                found.normals[row, axis] = normal[axis] / length
 
 
 @kernel
-def _scatter(rows: Ints, bearings: Bearings, side: float, distances: Floats, normals: Floats) -> None:
+def _scatter(rows: Ints, found: MeshDistances, side: float, distances: Floats, normals: Floats) -> None:
     for at, row in enumerate(rows):
-        distances[row] = side * bearings.distances[at]
+        distances[row] = side * found.distances[at]
         for axis in range(3):
-            normals[row, axis] = bearings.normals[at, axis]
+            normals[row, axis] = found.normals[at, axis]

@@ -1,1 +1,1 @@
-"""The implicit function: blocks, their greedy fits, and the blend of them."""
+"""The implicit function: a partition of unity over blocks, each with a greedy RBF fit."""

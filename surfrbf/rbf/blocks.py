@@ -1,6 +1,5 @@
 """Cuts space into blocks that each hold as many points as their noise calls for."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +7,8 @@ import numpy as np
 from surfrbf.cloud.samples import Samples
 from surfrbf.core.arrays import Flags, Floats
 from surfrbf.rbf.targets import Targets
-from surfrbf.space.octree import Octree, root_side, subdivide
-from surfrbf.space.tree import PointTree, box_sums, build_tree, running_sums
+from surfrbf.space.octree import root_side
+from surfrbf.space.tree import PointTree, box_sums, build_tree
 
 FIT_REACH = 1.45  # A block is fitted to the points within this many half-sides of its middle.
 _EXACT_POINTS = 180  # For exact data. The cost of a point grows with its square; with fewer, thin parts break up.
@@ -22,7 +21,7 @@ _ALL_COUNTED, _MOST_STRIDE = 50_000, 4  # Beyond so many samples, counting some 
 _TYPICAL_FILL = 0.5  # How full a block is that a typical piece of surface crosses squarely; obliquely, it is fuller.
 
 
-class Census(NamedTuple):
+class BlockLoads(NamedTuple):
     """Some of the samples: the share of a block that each takes, and the side of a block that such ones fill."""
 
     tree: PointTree
@@ -30,27 +29,20 @@ class Census(NamedTuple):
     widths: Floats
 
 
-def make_blocks(samples: Samples, targets: Targets) -> Octree:
-    """An octree whose leaves are the blocks. They fill all space, so that the function is defined everywhere."""
-    census = take_census(samples, targets, len(samples.spacings))
-    return subdivide(block_root(census), partial(overfull, census.tree, running_sums(census.loads)))
-
-
-def take_census(samples: Samples, targets: Targets, total: int) -> Census:
-    """The samples may be a tile of so many in `total`."""
-    some = slice(None, None, min(1 + total // _ALL_COUNTED, _MOST_STRIDE))
+def block_loads(samples: Samples, targets: Targets, rows: slice) -> BlockLoads:
+    some = slice(rows.start, rows.stop, min(1 + len(samples.spacings) // _ALL_COUNTED, _MOST_STRIDE))
     spacings, strides = samples.spacings[some], samples.strides[some]
     fine = spacings / np.sqrt(strides, dtype=np.float32)
     slack = _POINTS_PER_TOLERANCE * (targets.tolerances[some] / fine - _DEFAULT_TOLERANCE)
     points = np.minimum(_EXACT_POINTS + np.maximum(_POINTS_PER_NOISE * targets.noise[some] / fine, slack), _MOST_POINTS)
     capacity = np.maximum(points / strides, _FEWEST_SAMPLES)
     tree = build_tree(samples.dipoles.tree.points[some].copy())
-    return Census(tree, some.step / capacity, spacings * np.sqrt(_TYPICAL_FILL * capacity) / FIT_REACH)
+    return BlockLoads(tree, some.step / capacity, spacings * np.sqrt(_TYPICAL_FILL * capacity) / FIT_REACH)
 
 
-def block_root(census: Census) -> float:
+def block_root(loads: BlockLoads) -> float:
     """The side of a root in which typical blocks are as full as they should be."""
-    return root_side(float(np.median(census.widths[:: 1 + len(census.widths) // 10_000])))
+    return root_side(float(np.median(loads.widths[:: 1 + len(loads.widths) // 10_000])))
 
 
 def overfull(tree: PointTree, loads: Floats, middles: Floats, halves: Floats) -> Flags:

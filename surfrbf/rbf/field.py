@@ -1,4 +1,7 @@
-"""The implicit function: a smooth blend of the blocks' fits, negative inside and positive outside."""
+"""The implicit function, negative inside and positive outside.
+
+It is a partition of unity (Ohtake et al. 2003): the mean of the blocks' fits, under smooth weights of compact support.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Fits every block, and joins the fits into a field."""
+"""Fits blocks, and joins the fits into a field."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from surfrbf.compute.threads import in_pieces, per_thread
 from surfrbf.core.arrays import Floats, Indices, Ints, Singles
 from surfrbf.rbf.basis import CORNERS, LINEAR, barycentric
 from surfrbf.rbf.field import SUPPORT, Field, block_value, spans_of
-from surfrbf.rbf.greedy import MOST_COLUMNS, Factors, evidence, grow, make_factors, stake
+from surfrbf.rbf.greedy import MOST_COLUMNS, Factors, evidence, grow, make_factors, off_surface_squares
 from surfrbf.rbf.rows import ANCHOR_ROWS, LINES, MOST_POINTS, MOST_ROWS, VALUE, WEIGHT, Block, Layout, fill_rows
 from surfrbf.rbf.smoothing import Systems, make_systems, solve
 from surfrbf.rbf.targets import Targets
@@ -124,12 +124,12 @@ def _fit_block(
 ) -> tuple[Layout, bool]:  # fmt: skip
     layout, scales = fill_rows(samples, targets, block, found, rows)
     columns, squares, at_noise_floor = grow(rows, layout, scales, factors)
-    at_stake, lost = stake(rows, layout, factors)
+    off_surface, lost = off_surface_squares(rows, layout, factors)
     share = _SOFTENED * block.firmness  # A false sheet beyond a corner needs the penalty too.
-    budget = share * at_stake * max(targets.smoothing, 1.0) if targets.may_soften or at_noise_floor else _UNSOFTENED
+    budget = share * off_surface * max(targets.smoothing, 1.0) if targets.may_soften or at_noise_floor else _UNSOFTENED
     solve(factors, columns, evidence(layout), squares, targets.smoothing * at_noise_floor, budget, systems)
     _record(factors, columns, field, node, used)
-    return layout, layout.points > 0 and lost > _FLATTENED * at_stake
+    return layout, layout.points > 0 and lost > _FLATTENED * off_surface
 
 
 @inline

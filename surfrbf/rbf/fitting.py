@@ -1,26 +1,70 @@
-"""A field together with what it was fitted to, so that parts of it can be fitted again."""
+"""Fits the field region by region, and fits parts of it again."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import starmap
 
 import numpy as np
 
 from surfrbf.cloud.samples import Samples
-from surfrbf.compute.site import Site
+from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Floats, Ints
+from surfrbf.rbf.basis import LINEAR
+from surfrbf.rbf.blocks import BlockLoads, block_loads, block_root, overfull
 from surfrbf.rbf.field import Field
-from surfrbf.rbf.fit import fit_cubes
+from surfrbf.rbf.fit import fit_cubes, fit_field
 from surfrbf.rbf.targets import Targets
-from surfrbf.space.octree import Octree, children_of
+from surfrbf.space.joining import TreeJoiner
+from surfrbf.space.octree import Octree, children_of, subdivide
+from surfrbf.space.regions import find_regions
+from surfrbf.space.tree import PointTree, running_sums
 
 _POINTS_PER_BLOCK = 20  # Roughly: it sizes a job.
+_POINTS_PER_LOAD = 180  # In a full block, at least.
+
+
+def fit_regions(tiling: Tiling, samples: Samples, targets: Targets) -> Field:
+    """The blocks fill all space. Each belongs to one region and sees all samples, so the regions leave no seams."""
+    store, counted = tiling.store, _count_loads(tiling, samples, targets)
+    side, tree = block_root(counted), counted.tree
+    loads = store.running_sums(running_sums(counted.loads[rows]) for rows in tiling.tiles(len(counted.loads)))
+    top, regions, shares = find_regions(
+        side, tree, loads, tiling.tile / _POINTS_PER_LOAD, partial(overfull, tree, loads)
+    )
+    count, table = len(top.children), store.table()
+    linear, spans = np.zeros((count, LINEAR), np.float32), np.zeros((count, 2), np.int64)
+    table.add(**top._asdict(), linear=linear, spans=spans)
+    jobs = ((side, top.cells[node], samples, targets, tree, loads) for node in regions)
+    for node, part in zip(regions, tiling.map_small(_fit_region, jobs, shares), strict=True):
+        children = np.where(part.octree.children < 0, -1, part.octree.children + table.count("children") - 1)
+        moved = part.spans + table.add(centers=part.centers)["centers"].start
+        top.children[node], linear[node], spans[node] = children[0], part.linear[0], moved[0]
+        below = {name: rows[1:] for name, rows in part.octree._replace(children=children)._asdict().items()}
+        table.add(**below, linear=part.linear[1:], spans=moved[1:])
+    arrays = table.arrays()
+    arrays["children"][:count], arrays["linear"][:count], arrays["spans"][:count] = top.children, linear, spans
+    store.discard(loads, *tree, counted.loads, counted.widths)
+    return Field(Octree._make(arrays[name] for name in Octree._fields), *(arrays[name] for name in Field._fields[1:]))
+
+
+def _count_loads(tiling: Tiling, samples: Samples, targets: Targets) -> BlockLoads:
+    tiles = tiling.tiles(len(samples.spacings))
+    joiner, table = TreeJoiner(tiling.store, len(tiles)), tiling.store.table()
+    for part in tiling.map(block_loads, ((samples, targets, rows) for rows in tiles)):
+        joiner.add(part.tree)
+        table.add(loads=part.loads, widths=part.widths)
+    return BlockLoads(joiner.tree(), **table.arrays())
+
+
+def _fit_region(side: float, cell: Ints, samples: Samples, targets: Targets, tree: PointTree, loads: Floats) -> Field:
+    return fit_field(subdivide(side, partial(overfull, tree, loads), root=cell), samples, targets)
 
 
 @dataclass
 class Fitting:
     """`points` are the targets' positions before any was moved. The field and the targets change in place."""
 
-    site: Site
+    tiling: Tiling
     samples: Samples
     targets: Targets
     points: Floats
@@ -28,16 +72,16 @@ class Fitting:
 
     def refit(self, blocks: Ints, looseness: float = 1.0) -> None:
         """Fit some blocks anew, to `looseness` times the tolerance. Their old centers stay behind, unused."""
-        batches = [blocks[rows] for rows in self.site.tiles(len(blocks), _POINTS_PER_BLOCK)]
+        batches = [blocks[rows] for rows in self.tiling.tiles(len(blocks), _POINTS_PER_BLOCK)]
         jobs = ((self.field.octree.cubes[batch], self.samples, self.targets, looseness) for batch in batches)
-        for batch, fits in zip(batches, self.site.map(fit_cubes, jobs), strict=True):
+        for batch, fits in zip(batches, self.tiling.map(fit_cubes, jobs), strict=True):
             self.field.linear[batch], self.field.spans[batch] = fits.linear, len(self.field.centers) + fits.spans
-            self.field = self.field._replace(centers=self.site.extended(self.field.centers, fits.centers))
+            self.field = self.field._replace(centers=self.tiling.store.extended(self.field.centers, fits.centers))
 
     def split(self, blocks: Ints) -> Ints:
         """Split some blocks, and return their children, which have no fit yet."""
         octree, linear, spans, centers = self.field
-        old, added, extended = len(spans), 8 * len(blocks), self.site.extended
+        old, added, extended = len(spans), 8 * len(blocks), self.tiling.store.extended
         octree = Octree._make(starmap(extended, zip(octree, children_of(octree, blocks), strict=True)))
         linear, spans = (extended(rows, np.zeros((added, rows.shape[1]), rows.dtype)) for rows in (linear, spans))
         octree.children[blocks], spans[blocks] = old + 8 * np.arange(len(blocks)), 0

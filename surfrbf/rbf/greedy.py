@@ -192,7 +192,7 @@ def _review(lines: Singles, points: int, count: int, window: int, strictness: fl
 
 
 @inline
-def stake(rows: Singles, layout: Layout, factors: Factors) -> tuple[float, float]:
+def off_surface_squares(rows: Singles, layout: Layout, factors: Factors) -> tuple[float, float]:
     """The sum of squares, over the rows off the surface, that s = 0 would leave, and that the fit leaves.
 
     That function passes through every point, and holds no surface at all.

@@ -20,7 +20,7 @@ from surfrbf.rbf.targets import NOISE_BOUND, Targets
 from surfrbf.space.packets import dot, scaled, take
 from surfrbf.space.tree import gather
 from surfrbf.space.vectors import Triple, along, tangents, triple
-from surfrbf.space.winding import sense
+from surfrbf.space.winding import probe_cloud
 
 WEIGHT, VALUE, PARTNER, LINES = 3, 4, 5, 8  # The lines of the rows' array after x, y and z; a partner takes three.
 MOST_POINTS = 2048
@@ -134,7 +134,7 @@ def _surface_rows(targets: Targets, block: Block, scales: Scales, found: Indices
             rows,
             row,
             u,
-            targets.urgency[found[row]] * _fading(u, steep) / scales.allowed,
+            targets.weights[found[row]] * _fading(u, steep) / scales.allowed,
             targets.values[found[row]] / block.half,
         )
     return count if nearest < SUPPORT else 0
@@ -205,7 +205,9 @@ def _anchor_rows(
         if at and not row and not gap:
             return at, gap
         u = take(_ANCHORS, at)
-        winding, height, distance = sense(samples.dipoles, scaled(u, splat(block.half)), block.middle, 1 / block.half)
+        winding, height, distance = probe_cloud(
+            samples.dipoles, scaled(u, splat(block.half)), block.middle, 1 / block.half
+        )
         sine = minimum(maximum(_WINDING_SLOPE * (0.5 - winding) if closed else height / distance, -1.0), 1.0)
         clear = (distance > _ANCHOR_SPACINGS * scales.spacing + 4 * scales.noise) & (ramp() < _ANCHOR_COUNT - at)
         unsure = abs(sine) < _SURE

@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.cloud.samples import Samples
-from surfrbf.core.arrays import Floats, Singles
+from surfrbf.compute.tiling import Tiling
+from surfrbf.core.arrays import Floats, Singles, subsample
+from surfrbf.space.joining import TreeJoiner
 from surfrbf.space.neighbors import nearest
-from surfrbf.space.tree import PointTree, moved_tree
+from surfrbf.space.tree import PointTree, build_tree, moved_tree
 
 NOISE_BOUND = 3.0  # Standard deviations: how far noise may put a point off the surface.
 # The default tolerance, in spacings: a share of the roughness, since detail that the points do not resolve costs more
@@ -24,7 +26,7 @@ _SLAB_DEPTH = 8.0  # Standard deviations: a point farther from its sample's plan
 class Targets(NamedTuple):
     """tree : the positions of the surface rows.
     values : (n,) the function's value at each.
-    urgency : (n,) a factor on each one's weight.
+    weights : (n,) a factor on each one's weight.
     noise : (m,) at each sample, the noise to smooth away.
     tolerances : (m,) at each sample, the residual that is small enough.
     smoothing : multiplies the automatic strength of the penalty.
@@ -36,7 +38,7 @@ class Targets(NamedTuple):
 
     tree: PointTree
     values: Singles
-    urgency: Singles
+    weights: Singles
     noise: Singles
     tolerances: Singles
     smoothing: float
@@ -46,41 +48,56 @@ class Targets(NamedTuple):
     may_soften: bool
 
 
-def make_targets(tree: PointTree, samples: Samples, closed: bool, accuracy: float | None, smoothing: float) -> Targets:
-    fine = samples.spacings / np.sqrt(samples.strides, dtype=np.float32)
-    tolerances = np.minimum(_LOOSEST * fine, _TIGHTEST * fine + _OF_ROUGHNESS * samples.roughness)
-    # Exact data get no penalty to multiply, so a request for more smoothing counts their roughness as noise.
-    noise = np.maximum(samples.noise, samples.roughness + tolerances) if smoothing > 1 else samples.noise
+def make_targets(
+    tiling: Tiling, tree: PointTree, samples: Samples, closed: bool, accuracy: float | None, smoothing: float
+) -> Targets:
+    """For the points of the tree."""
+    store, table, tiles = tiling.store, tiling.store.table(), tiling.tiles(len(tree.points))
+    for rows in tiling.tiles(len(samples.spacings)):
+        table.add(**_allowed_errors(samples, rows, accuracy, smoothing))
+    noise, tolerances = table.arrays().values()
+    may_soften = smoothing > 0 and not (accuracy and accuracy > _REACHABLE * np.median(subsample(noise)))
+    with_tangents = len(tree.points) <= FEW_POINTS and samples.given and may_soften
+    if accuracy or samples.strides.max() >= SLAB_STRIDE:  # The rows are then a copy, since they may be moved.
+        joiner, table = TreeJoiner(store, len(tiles)), store.table()
+        for part, heights in tiling.map(_flatten_slabs, ((tree.points[rows], samples, noise) for rows in tiles)):
+            joiner.add(part)
+            table.add(values=heights)
+        tree, values = joiner.tree(), table.arrays()["values"]
+    else:
+        values = tiling.gathered(len(tree.points), lambda rows: np.zeros(rows.stop - rows.start, np.float32))
+    weights = tiling.gathered(len(values), lambda rows: np.ones_like(values[rows]))
+    choices = float(smoothing), closed, np.empty((0, 5)), with_tangents, may_soften
+    return Targets(tree, values, weights, noise, tolerances, *choices)
+
+
+def _allowed_errors(samples: Samples, rows: slice, accuracy: float | None, smoothing: float) -> dict[str, Singles]:
+    noise, roughness = samples.noise[rows], samples.roughness[rows]
+    fine = samples.spacings[rows] / np.sqrt(samples.strides[rows], dtype=np.float32)
+    tolerances = np.minimum(_LOOSEST * fine, _TIGHTEST * fine + _OF_ROUGHNESS * roughness)
+    if smoothing > 1:  # Exact data get no penalty to multiply, so their roughness then counts as noise.
+        noise = np.maximum(noise, roughness + tolerances)
     if accuracy:
         tolerances = np.minimum(_LOOSEST_ASKED * fine, np.float32(accuracy))
     noise = noise * np.float32(np.sqrt(smoothing)) * (noise > _NEGLIGIBLE * np.minimum(tolerances, _LOOSEST * fine))
-    may_soften = smoothing > 0 and not (accuracy and accuracy > _REACHABLE * np.median(noise))
-    with_tangents = len(tree.points) <= FEW_POINTS and samples.given and may_soften
-    tree, values = _flatten_slabs(tree, samples, noise)
-    if accuracy:  # Rows may be moved to meet it.
-        tree = tree._replace(points=tree.points.copy())
-    choices = float(smoothing), closed, np.empty((0, 5)), with_tangents, may_soften
-    return Targets(tree, values, np.ones_like(values), noise, tolerances, *choices)
+    return {"noise": noise, "tolerances": tolerances}
 
 
-def _flatten_slabs(tree: PointTree, samples: Samples, noise: Singles) -> tuple[PointTree, Singles]:
+def _flatten_slabs(points: Floats, samples: Samples, noise: Singles) -> tuple[PointTree, Singles]:
     """Move the points of a noisy slab onto their sample's plane, and ask there for minus the height they had.
 
     Asked for zero all through a slab, least squares would flatten the function, and its zero set would wander.
     """
-    values = np.zeros(len(tree.points), np.float32)
-    in_slab = samples.strides >= SLAB_STRIDE
-    if not in_slab.any():
-        return tree, values
-    hit = in_slab[nearest(samples.dipoles.tree, tree.points[::SLAB_STRIDE].copy(), 1)[0][:, 0]]
+    values, tree, sampled = np.zeros(len(points), np.float32), build_tree(points), samples.dipoles.tree
+    hit = samples.strides[nearest(sampled, points[::SLAB_STRIDE].copy(), 1)[0][:, 0]] >= SLAB_STRIDE
     rows = np.flatnonzero(np.repeat(hit | np.roll(hit, 1) | np.roll(hit, -1), SLAB_STRIDE)[: len(values)])
-    owners = nearest(samples.dipoles.tree, tree.points.take(rows, axis=0), 1)[0][:, 0]
-    rows, owners = rows[in_slab[owners]], owners[in_slab[owners]]
-    feet = tree.points.take(rows, axis=0)
-    normals = samples.normals.take(owners, axis=0)
-    heights = np.einsum("nc,nc->n", feet - samples.dipoles.tree.points.take(owners, axis=0), normals)
-    limits = (_SLAB_DEPTH * noise * (samples.confidence > 0))[owners]
+    owners = nearest(sampled, points.take(rows, axis=0), 1)[0][:, 0]
+    in_slab = samples.strides[owners] >= SLAB_STRIDE
+    rows, owners = rows[in_slab], owners[in_slab]
+    feet, normals = points.take(rows, axis=0), samples.normals.take(owners, axis=0)
+    heights = np.einsum("nc,nc->n", feet - sampled.points.take(owners, axis=0), normals)
+    limits = _SLAB_DEPTH * noise[owners] * (samples.confidence[owners] > 0)
     values[rows] = -np.clip(heights + samples.lifts[owners], -limits, limits)
-    points = tree.points.copy()
+    points = points.copy()
     points[rows] = feet + values[rows, None] * normals
     return moved_tree(tree, points), values

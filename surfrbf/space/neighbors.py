@@ -11,7 +11,7 @@ from surfrbf.space.tree import SKIP, START, STOP, PointTree, is_leaf
 from surfrbf.space.vectors import Triple, triple
 
 # A candidate's index rides in a float32 lane, as the bits of a normal number so that no processor mode flushes it.
-_INDEX_BIAS = 1 << 23
+INDEX_BIAS = 1 << 23
 
 
 def nearest(tree: PointTree, queries: Floats, count: int) -> tuple[Indices, Singles]:
@@ -31,11 +31,11 @@ def nearest(tree: PointTree, queries: Floats, count: int) -> tuple[Indices, Sing
 
 
 @inline
-def _box_distances(tree: PointTree, node: int, packet: Packet, origin: Triple) -> Lanes:
+def box_distances(boxes: Floats, node: int, packet: Packet, origin: Triple) -> Lanes:
     """Squared distances from a node's box."""
     squares = splat(0.0)
     for axis in range(3):
-        low, high = tree.boxes[node, axis] - origin[axis], tree.boxes[node, 3 + axis] - origin[axis]
+        low, high = boxes[node, axis] - origin[axis], boxes[node, 3 + axis] - origin[axis]
         gap = maximum(maximum(low - packet[axis], packet[axis] - high), 0.0)
         squares += gap * gap
     return squares
@@ -50,8 +50,8 @@ def remoteness(tree: PointTree, node: int, spot: Triple) -> float:
 
 
 @inline
-def _label(point: int) -> Lanes:
-    return splat(np.int32(point + _INDEX_BIAS).view(np.float32))
+def index_lanes(point: int) -> Lanes:
+    return splat(np.int32(point + INDEX_BIAS).view(np.float32))
 
 
 @inline
@@ -76,19 +76,19 @@ def _descend(
     worst = splat(np.inf)
     for at in range(0, squares.size, WIDTH):
         store(squares, at, worst)
-        store(labels, at, _label(signed(0)))  # What a NaN query gets.
+        store(labels, at, index_lanes(signed(0)))  # What a NaN query gets.
     stack[0], depth = 0, 1
     while depth:
         depth -= 1
         node = signed(stack[depth])
-        if not bits(_box_distances(tree, node, packet, origin) < worst):
+        if not bits(box_distances(tree.boxes, node, packet, origin) < worst):
             continue
         if is_leaf(tree, node):
             for point in range(tree.links[node, START], tree.links[node, STOP]):
                 gap = offsets(packet, tree.points, point, origin)
                 square = dot(gap, gap)
                 if bits(square < worst):
-                    worst = _insert(squares, labels, square, _label(point))
+                    worst = _insert(squares, labels, square, index_lanes(point))
         else:
             second = signed(tree.links[node + 1, SKIP])
             swap = remoteness(tree, second, origin) < remoteness(tree, node + 1, origin)
@@ -107,5 +107,5 @@ def _search(
         _descend(tree, pack(scratch, queries, first, last, origin), origin, stack, squares, labels)
         for query in range(first, last):
             for rank in range(indices.shape[1]):
-                indices[query, rank] = label_bits[rank, query - first] - _INDEX_BIAS
+                indices[query, rank] = label_bits[rank, query - first] - INDEX_BIAS
             distances[query] = np.sqrt(squares[-1, query - first])

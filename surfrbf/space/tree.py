@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.compute.jit import inline, kernel, signed, step
-from surfrbf.compute.threads import spread
+from surfrbf.compute.threads import spread, take_rows
 from surfrbf.core.arrays import Floats, Indices, Ints, Singles
 from surfrbf.space.vectors import Triple, triple
 
@@ -51,6 +51,11 @@ def build_tree(points: Floats, in_morton_order: bool = True) -> PointTree:
     links = np.empty((2 * len(points), 3), np.int32)
     links = links[: _split(codes, links, np.empty((128, 2), np.int32))].copy()
     return moved_tree(PointTree(points, links, np.empty((0, 6))), points)
+
+
+def subtree(tree: PointTree, rows: Ints | Indices) -> PointTree:
+    """The tree of some of its points, whose rows rise."""
+    return tree if len(rows) == len(tree.points) else build_tree(take_rows(tree.points, rows))
 
 
 def moved_tree(tree: PointTree, points: Floats) -> PointTree:

@@ -70,7 +70,7 @@ def _add(sums: Sums, gap: Packet, rows: Floats | Singles, at: int, scale: float)
 
 
 @step
-def sense(dipoles: Dipoles, packet: Packet, origin: Triple, scale: float) -> Packet:
+def probe_cloud(dipoles: Dipoles, packet: Packet, origin: Triple, scale: float) -> Packet:
     """The winding number, the height above the closest tangent planes, and roughly the distance to the cloud.
 
     The two lengths come multiplied by `scale`, which should bring them near 1: float32 holds their sixth power.
@@ -97,7 +97,7 @@ def _winding_numbers(
 ) -> None:
     for first in range(start, stop, WIDTH):
         origin = triple(queries, first)
-        winding = sense(dipoles, pack(scratch, queries, first, stop, origin), origin, double(1.0))[0]
+        winding = probe_cloud(dipoles, pack(scratch, queries, first, stop, origin), origin, double(1.0))[0]
         for query in range(first, min(first + WIDTH, stop)):
             numbers[query] = lane(winding, query - first)
 

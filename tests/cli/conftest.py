@@ -19,5 +19,5 @@ def failure(old):
 @pytest.fixture
 def small_tiles(monkeypatch):
     """With --memory-limit, even a small scan is cut into eight tiles."""
-    monkeypatch.setattr("surfrbf.tiles.budget.Budget.holds", lambda budget, *_: not budget.is_set)
-    monkeypatch.setattr("surfrbf.tiles.budget._SMALLEST_TILE", 500)
+    monkeypatch.setattr("surfrbf.compute.budget.Budget.holds", lambda budget, *_: not budget.is_set)
+    monkeypatch.setattr("surfrbf.compute.budget._SMALLEST_TILE", 500)

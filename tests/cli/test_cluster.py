@@ -8,9 +8,8 @@ import pytest
 from distributed import Client
 from places import PROGRAMS
 from scanning import write_cloud
-from truth import noisy, sampled
-
 from surfrbf.tiles import mesher
+from truth import noisy, sampled
 
 LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
 
@@ -71,7 +70,7 @@ def test_a_killed_worker_changes_nothing(cluster, mesh_of, monkeypatch):
 
 
 def test_a_missing_scheduler_is_named(surfrbf, failure, ring, old, monkeypatch):
-    monkeypatch.setattr("surfrbf.tiles.cluster._PATIENCE", 0.2)
+    monkeypatch.setattr("surfrbf.compute.cluster._PATIENCE", 0.2)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"

@@ -80,5 +80,5 @@ def test_a_failure_is_one_line_and_writes_nothing(surfrbf, old, monkeypatch, wor
 def test_a_plain_reconstruction_imports_none_of_this(ring, old):
     done = run("surfrbf", "reconstruct", ring, "-o", old, "--resolution", 0.1, env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "surfrbf.pipeline" in imported
+    assert "surfrbf.pipeline.stages" in imported
     assert not imported & {"matplotlib", "igl", "fast_simplification", "surfrbf.model.file", "surfrbf.distance"}

@@ -159,7 +159,7 @@ def test_an_accuracy_under_the_noise_has_its_own_status(reconstruct, scan, way):
 @pytest.mark.parametrize("faces", [2000, 60_000], ids=["finished whole", "by tiles alone"])
 @pytest.mark.parametrize("closed", [True, False], ids=["object", "scene"])
 def test_simplifying_keeps_the_seams(reconstruct, scan, monkeypatch, faces, closed):
-    monkeypatch.setattr("surfrbf.tiles.budget.Budget.simplifiable", 50_000)
+    monkeypatch.setattr("surfrbf.compute.budget.Budget.simplifiable", 50_000)
     scan(sampled("ring", 40_000)[0] if closed else terrain(40_000))
     mesh, figures = reconstruct(*TILED, "--max-faces", faces)
     assert_solid(mesh, euler=0) if closed else assert_sheet(mesh)
@@ -169,7 +169,7 @@ def test_simplifying_keeps_the_seams(reconstruct, scan, monkeypatch, faces, clos
 
 def test_ragged_tiles_are_simplified_too(reconstruct, scan, monkeypatch):
     """Their own borders are so long that locking them with the seams would leave most of the faces."""
-    monkeypatch.setattr("surfrbf.tiles.budget.Budget.simplifiable", 30_000)
+    monkeypatch.setattr("surfrbf.compute.budget.Budget.simplifiable", 30_000)
     points = terrain(80_000)
     scan(points[(np.sin(20 * points[:, 0]) < 0.2) | (np.abs(points[:, 1]) < 0.1)])
     whole, (mesh, _) = topology(reconstruct(*TILED)[0].faces), reconstruct(*TILED, "--max-faces", 5000)
@@ -196,7 +196,7 @@ def test_other_outputs(reconstruct, scan, tmp_path, output):
 
 
 def test_tiles_start_by_themselves_in_a_small_container(surfrbf, scan, tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr("surfrbf.tiles.budget.usable_memory", lambda: 400_000_000)
+    monkeypatch.setattr("surfrbf.compute.budget.usable_memory", lambda: 400_000_000)
     scan(sampled("ball", 150_000)[0])
     assert surfrbf("reconstruct", tmp_path / "scan.ply", "-o", tmp_path / "mesh.ply").returncode == 0
     assert "Welding the tiles" in caplog.messages

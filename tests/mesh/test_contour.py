@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from structures import random_octree
 from topology import count_groups, topology, volume
 
-from surfrbf.mesh.bricks import follow_surface
-from surfrbf.mesh.contour import contour
+from surfrbf.mesh.extract.bricks import follow_surface
+from surfrbf.mesh.extract.contour import contour
 from surfrbf.rbf.field import Field
 from surfrbf.space.octree import leaves, subdivide
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import trimesh
 
-from surfrbf.mesh.measures import distances_to_mesh, measure
+from surfrbf.mesh.query.measures import distances_to_mesh, measure
 
 
 @pytest.fixture(scope="module")

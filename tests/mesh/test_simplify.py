@@ -7,7 +7,7 @@ from shapes import SHAPES
 from truth import assert_identical, assert_sheet, assert_solid, hills, mean_error, sampled, share_facing, terrain
 
 import surfrbf
-from surfrbf.mesh.triangles import exact_distances
+from surfrbf.mesh.query.closest import exact_distances
 
 
 def slow_distances(vertices, faces, points):

@@ -1,0 +1,1 @@
+"""Stacked contours: recognizing them, and adding points between their slices."""

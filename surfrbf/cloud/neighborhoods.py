@@ -1,0 +1,78 @@
+"""A cloud together with each point's neighbors and the shape they form."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from surfrbf.cloud.planes import Planes, fit_planes
+from surfrbf.compute.jit import kernel, unsigned
+from surfrbf.compute.threads import in_pieces, spread, take_rows
+from surfrbf.core.arrays import Flags, Indices, Ints, Singles
+from surfrbf.space.neighbors import nearest
+from surfrbf.space.tree import PointTree, build_tree
+
+NEIGHBORS = 16  # The point included: enough for a steady quadric, few enough to stay on one side of a thin wall.
+RUN = 128  # Points in Morton order lie close together, so a run of them is a region to take statistics over.
+
+
+@dataclass(frozen=True)
+class Neighborhoods:
+    """`neighbors` (n, NEIGHBORS) starts with the point itself; `radii` (n,) is the distance to the last one."""
+
+    tree: PointTree
+    neighbors: Indices
+    radii: Singles
+    planes: Planes
+
+    @cached_property
+    def areas(self) -> Singles:
+        """The share of the surface that each point stands for."""
+        return self.radii**2 * np.float32(np.pi / (NEIGHBORS - 1))
+
+    def with_areas(self, areas: Singles) -> "Neighborhoods":
+        """For points whose shares of the surface are known otherwise."""
+        return replace(self, radii=np.sqrt(areas * np.float32((NEIGHBORS - 1) / np.pi)))
+
+    def keeping(self, kept: Flags) -> "Neighborhoods":
+        """The neighborhoods of some of the points. Only those that lose a neighbor are measured again."""
+        if kept.all():
+            return self
+        rows = np.flatnonzero(kept)
+        points = take_rows(self.tree.points, rows)
+        tree = build_tree(points)
+        if 2 * len(rows) <= len(kept):
+            return find_neighborhoods(tree)
+        neighbors, lost = np.empty((len(rows), NEIGHBORS), np.int32), np.empty(len(rows), bool)
+        renamed = np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, -1)
+        spread(_rename, len(rows), 1 << 15, self.neighbors, rows, renamed, neighbors, lost)
+        radii = self.radii[rows]
+        normals, shapes = take_rows(self.planes.normals, rows), self.planes.shapes.take(rows, axis=1)
+        stale = np.flatnonzero(lost)
+        neighbors[stale], radii[stale] = nearest(tree, points[stale], NEIGHBORS)
+        normals[stale], shapes[:, stale] = fit_planes(points, neighbors, NEIGHBORS, stale)
+        return Neighborhoods(tree, neighbors, radii, Planes(normals, shapes))
+
+
+@kernel
+def _rename(start: int, stop: int, old: Indices, rows: Ints, renamed: Indices, new: Indices, lost: Flags) -> None:
+    for row in range(start, stop):
+        signs = 0
+        for rank in range(NEIGHBORS):
+            new[row, rank] = renamed[unsigned(old[rows[row], rank])]
+            signs |= new[row, rank]
+        lost[row] = signs < 0
+
+
+def find_neighborhoods(tree: PointTree) -> Neighborhoods:
+    """Of at least NEIGHBORS distinct points."""
+    neighbors, radii = nearest(tree, tree.points, NEIGHBORS)
+    return Neighborhoods(tree, neighbors, radii, fit_planes(tree.points, neighbors, NEIGHBORS))
+
+
+def regional(values: Singles, run: int = RUN) -> Singles:
+    """Each value replaced by the median of its run. The last run overlaps the one before, to be full too."""
+    run = min(run, len(values))
+    runs = np.concatenate([values[: len(values) // run * run], values[-run:]]).reshape(-1, run)
+    medians = in_pieces(lambda a, b: np.sort(runs[a:b], axis=1)[:, run // 2].copy(), len(runs), 1 << 9)
+    return np.repeat(np.concatenate(medians), run)[: len(values)]

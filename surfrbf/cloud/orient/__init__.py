@@ -1,0 +1,1 @@
+"""Which way each normal points, and whether the scan is closed."""

@@ -1,0 +1,158 @@
+"""Turns normals so that neighbors agree on the outside.
+
+Clusters merge in Borůvka rounds. Each flip is decided by the sum of the votes on all edges between two clusters, so
+that one misleading edge cannot turn a whole region.
+"""
+
+import numpy as np
+
+from surfrbf.cloud.neighborhoods import Neighborhoods
+from surfrbf.cloud.orient.votes import RANKS
+from surfrbf.compute.jit import inline, kernel, signed, unsigned
+from surfrbf.compute.threads import spread
+from surfrbf.core.arrays import Indices, Singles
+
+# A head start: nearest neighbors with a vote this strong join at once, but only within a small group of consecutive
+# points, which is all that a wrong one can then spoil.
+_SURE, _SURE_RANKS, _GROUP = 0.7, 4, 128
+
+
+def agree(cloud: Neighborhoods, votes: Singles) -> tuple[Singles, Indices]:
+    """The sign to give each normal, and the connected piece that it is in. Each piece may still be inside out."""
+    count = len(votes)
+    labels, signs = np.arange(count, dtype=np.int32), np.ones(count, np.float32)
+    spread(_join_sure, count, 128 * _GROUP, cloud.neighbors, votes, labels, signs)
+    ends, weights = np.empty((2, votes.size), np.int32), np.empty(votes.size, np.float32)
+    count = _flatten(labels, signs)
+    edges = _list_edges(cloud.neighbors, votes, labels, signs, ends, weights)
+    flips, pieces = merge_clusters(count, ends, weights, edges)
+    return signs * flips[labels], pieces[labels]
+
+
+def merge_clusters(count: int, ends: Indices, weights: Singles, edges: int) -> tuple[Singles, Indices]:
+    """The sign and piece of each of `count` clusters. Uses up `ends` (2, e) and `weights`, of which `edges` count."""
+    spare_ends, spare_weights = np.empty(edges, np.int32), np.empty(edges, np.float32)
+    rounds = []
+    while edges:
+        edges = _sum_parallel(ends, weights, edges, np.zeros((2, count + 1), np.int32), spare_ends, spare_weights)
+        labels, signs = np.arange(count, dtype=np.int32), np.ones(count, np.float32)
+        _join_best(ends, weights, edges, labels, signs, np.full(count, -1, np.int32))
+        count = _flatten(labels, signs)
+        edges = _relabel(ends, weights, edges, labels, signs)
+        rounds.append((labels, signs))
+    pieces, signs = np.arange(count, dtype=np.int32), np.ones(count, np.float32)
+    for labels, earlier in reversed(rounds):
+        pieces, signs = pieces[labels], earlier * signs[labels]
+    return signs, pieces
+
+
+@kernel
+def _sum_parallel(
+    ends: Indices, weights: Singles, count: int, tables: Indices, highs: Indices, sorted_weights: Singles
+) -> int:
+    """Replace the edges between each two clusters by their sum, in place, and return how many remain."""
+    filled, last_seen = tables[0], tables[1]
+    for edge in range(count):
+        filled[min(ends[0, edge], ends[1, edge]) + 1] += 1
+    for low in range(1, len(filled)):
+        filled[low] += filled[low - 1]
+    for edge in range(count):
+        low = min(ends[0, edge], ends[1, edge])
+        highs[filled[low]], sorted_weights[filled[low]] = max(ends[0, edge], ends[1, edge]), weights[edge]
+        filled[low] += 1
+    kept = begin = 0
+    for low in range(len(filled) - 1):
+        first = kept
+        for edge in range(begin, filled[low]):
+            high = highs[edge]
+            if last_seen[high] > first:
+                weights[last_seen[high] - 1] += sorted_weights[edge]
+            else:
+                ends[0, kept], ends[1, kept], weights[kept] = low, high, sorted_weights[edge]
+                kept += 1
+                last_seen[high] = kept
+        begin = filled[low]
+    return kept
+
+
+@inline
+def _root(parents: Indices, signs: Singles, cluster: int) -> tuple[int, float]:
+    """A cluster's root and its sign against that root. Halves the path on the way."""
+    sign = 1.0
+    while parents[cluster] != cluster:
+        parent = parents[cluster]
+        signs[cluster] *= signs[parent]
+        parents[cluster] = parents[parent]
+        sign *= signs[cluster]
+        cluster = parents[cluster]
+    return cluster, sign
+
+
+@inline
+def _join(parents: Indices, signs: Singles, a: int, b: int, vote: float) -> None:
+    (first, first_sign), (second, second_sign) = _root(parents, signs, a), _root(parents, signs, b)
+    if first != second:
+        parents[max(first, second)] = min(first, second)
+        signs[max(first, second)] = first_sign * second_sign * (1.0 if vote >= 0 else -1.0)
+
+
+@kernel
+def _join_sure(start: int, stop: int, neighbors: Indices, votes: Singles, parents: Indices, signs: Singles) -> None:
+    for point in range(start, stop):
+        for column in range(_SURE_RANKS):
+            other = signed(neighbors[point, RANKS[column]])
+            if other // _GROUP == point // _GROUP and abs(votes[point, column]) > _SURE:
+                _join(parents, signs, point, other, votes[point, column])
+
+
+@kernel
+def _join_best(ends: Indices, weights: Singles, count: int, parents: Indices, signs: Singles, best: Indices) -> None:
+    """Join each cluster to the one that it has the strongest edge with."""
+    for edge in range(count):
+        for end in range(2):
+            cluster = ends[end, edge]
+            if best[cluster] < 0 or abs(weights[edge]) > abs(weights[best[cluster]]):
+                best[cluster] = edge
+    for edge in best:
+        if edge >= 0:
+            _join(parents, signs, signed(ends[0, edge]), signed(ends[1, edge]), weights[edge])
+
+
+@kernel
+def _flatten(labels: Indices, signs: Singles) -> int:
+    """Turn parents into labels from 0, and signs against the parent into signs against the root. Counts the labels."""
+    clusters = 0
+    for cluster in range(len(labels)):  # A parent comes before its children, so it already has its label.
+        parent = labels[cluster]
+        signs[cluster] *= signs[parent]
+        labels[cluster] = clusters if parent == cluster else labels[parent]
+        clusters += parent == cluster
+    return clusters
+
+
+@kernel
+def _list_edges(
+    neighbors: Indices, votes: Singles, labels: Indices, signs: Singles, ends: Indices, weights: Singles
+) -> int:
+    kept = 0
+    for point in range(len(votes)):
+        for column in range(len(RANKS)):
+            other = unsigned(neighbors[point, RANKS[column]])
+            ends[0, kept], ends[1, kept] = labels[point], labels[other]
+            weights[kept] = votes[point, column] * signs[point] * signs[other]
+            kept += labels[point] != labels[other]
+    return kept
+
+
+@kernel
+def _relabel(ends: Indices, weights: Singles, count: int, labels: Indices, signs: Singles) -> int:
+    kept = 0
+    for edge in range(count):
+        low, high = ends[0, edge], ends[1, edge]
+        ends[0, kept], ends[1, kept], weights[kept] = (
+            labels[low],
+            labels[high],
+            weights[edge] * signs[low] * signs[high],
+        )
+        kept += labels[low] != labels[high]
+    return kept

@@ -1,0 +1,60 @@
+"""Opens the tiling that a job needs: one tile in memory if that fits, and otherwise tiles in scratch files."""
+
+import gc
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+from surfrbf.compute.budget import Budget
+from surfrbf.compute.executor import Executor, ThreadExecutor
+from surfrbf.compute.files import scratch_store
+from surfrbf.compute.maps import shedding_pages
+from surfrbf.compute.store import Store
+from surfrbf.compute.threads import usable_cores, using_threads
+from surfrbf.compute.tiling import Tiling
+from surfrbf.core.options import TRIANGLES_PER_POINT, Options
+
+
+class Resources(ExitStack):
+    """Threads, scratch files and the connection to a cluster last as long as the `with` block.
+
+    Arrays that map a scratch file stay valid after it. Extras are drawing and writing text.
+    """
+
+    def __init__(self, options: Options, with_extras: bool = False) -> None:
+        super().__init__()
+        self.options, self.budget = options, Budget.of(options.memory_limit, with_extras or bool(options.max_faces))
+
+    def __enter__(self) -> Self:
+        self.enter_context(using_threads(self.options.threads))
+        return self
+
+    def tiling(self, points: int) -> Tiling:
+        """For a scan of about so many points."""
+        if self.options.scheduler is None and self.budget.holds(points, self.options):
+            return Tiling(Store(self.budget.for_mesh(points) if self.budget.is_set else None))
+        return self._in_files(points)
+
+    def widened(self, tiling: Tiling, triangles: float) -> Tiling:
+        """The tiling itself, unless the user's limit on memory leaves it no room for so many triangles."""
+        is_tight = tiling.is_whole and self.budget.is_set and triangles > tiling.store.triangle_room()
+        return self._in_files(int(min(triangles, 2**60)) // TRIANGLES_PER_POINT) if is_tight else tiling
+
+    def _in_files(self, points: int) -> Tiling:
+        options, tile = self.options, self.budget.tile(points)
+        if not gc.isenabled():  # The command line switches it off, but a long run must not keep its garbage.
+            gc.enable()
+            self.callback(gc.disable)
+        store = self.enter_context(scratch_store(Path(options.scratch or tempfile.gettempdir())))
+        at_once = min(self.budget.at_once(tile), options.threads or usable_cores())
+        pool = ThreadPoolExecutor(at_once)
+        self.callback(pool.shutdown, cancel_futures=True)
+        self.enter_context(shedding_pages(self.budget.resident(at_once * tile)))
+        executor: Executor = ThreadExecutor(pool, at_once)
+        if options.scheduler is not None:
+            from surfrbf.compute.cluster import connected
+
+            executor = self.enter_context(connected(options.scheduler, store.folder, options.threads))
+        return Tiling(store, executor, tile)

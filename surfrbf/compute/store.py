@@ -1,0 +1,94 @@
+"""The array store keeps the arrays that grow with the scan. This one holds them in memory."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from surfrbf.compute.memory import usable_memory
+
+_TRIANGLE_BYTES = 160  # At the mesher's peak, with room for a trimmed scene's excess.
+_MOST_TRIANGLES = 7e8  # The indices of their edges are 32-bit.
+
+
+class Column:
+    """An array that rows are added to. A single part is kept as it is, without a copy."""
+
+    def __init__(self) -> None:
+        self.count, self._parts = 0, list[np.ndarray]()
+
+    def add(self, rows: np.ndarray) -> slice:
+        """Returns where they now stand."""
+        self._write(rows)
+        self.count += len(rows)
+        return slice(self.count - len(rows), self.count)
+
+    def array(self) -> np.ndarray:
+        if len(self._parts) > 1:
+            self._parts = [np.concatenate(self._parts)]
+        return self._parts[0]
+
+    def _write(self, rows: np.ndarray) -> None:
+        if len(rows) or not self._parts:
+            self._parts = [*self._parts, rows] if self.count else [rows]
+
+
+class Store:
+    """`spare` is the bytes that a mesh may take; by default, all memory."""
+
+    name = "memory"
+
+    def __init__(self, spare: int | None = None) -> None:
+        self._spare = spare
+
+    def triangle_room(self) -> float:
+        return min((self._spare or usable_memory()) / _TRIANGLE_BYTES, _MOST_TRIANGLES)
+
+    def column(self, like: np.ndarray) -> Column:
+        """An empty column for such rows."""
+        return Column()
+
+    def table(self) -> "Table":
+        return Table(self)
+
+    def joined(self, parts: Iterable[np.ndarray]) -> np.ndarray:
+        """One or more arrays, one after another."""
+        table = self.table()
+        for part in parts:
+            table.add(rows=part)
+        return table.arrays()["rows"]
+
+    def extended(self, array: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """An array with more rows. It takes the old one's place."""
+        return self.joined([array, rows])
+
+    def running_sums(self, parts: Iterable[np.ndarray]) -> np.ndarray:
+        """The running sums of consecutive tiles, as those of the whole."""
+        table, total = self.table(), None
+        for part in parts:
+            part = part if total is None else part[1:] + total
+            total = part[-1]
+            table.add(rows=part)
+        return table.arrays()["rows"]
+
+    def discard(self, *arrays: np.ndarray | None) -> None:
+        """Give up these arrays' space, once the last view of them is gone."""
+
+
+class Table:
+    """Named columns, each made by its first rows."""
+
+    def __init__(self, store: Store) -> None:
+        self.store, self.columns = store, dict[str, Column]()
+
+    def add(self, /, **arrays: np.ndarray | None) -> dict[str, slice]:
+        for name, rows in arrays.items():
+            if rows is not None and name not in self.columns:
+                self.columns[name] = self.store.column(rows)
+        return {name: self.columns[name].add(rows) for name, rows in arrays.items() if rows is not None}
+
+    def count(self, name: str) -> int:
+        return self.columns[name].count if name in self.columns else 0
+
+    def arrays(self) -> dict[str, Any]:
+        return {name: column.array() for name, column in self.columns.items()}

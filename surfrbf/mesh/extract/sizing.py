@@ -1,0 +1,126 @@
+"""The sizing field: sites, thinned from the samples, that tell the mesher where the surface is and how fine to mesh it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from surfrbf.cloud.samples import Samples
+from surfrbf.compute.tiling import Tiling
+from surfrbf.core.arrays import Floats, Singles
+from surfrbf.core.options import FEWEST_TRIANGLES, TRIANGLES_PER_POINT
+from surfrbf.rbf.field import Field, evaluate
+from surfrbf.space.joining import TreeJoiner
+from surfrbf.space.neighbors import nearest
+from surfrbf.space.ordering import index_points
+from surfrbf.space.tree import PointTree
+from surfrbf.space.vectors import units
+
+TRIANGLES_PER_CELL = 3.0  # Over a piece of surface as large as a cell's face, on average over its directions.
+_STRIDE = 8  # A brick then still holds several sites.
+_WHOLE = 20_000  # The stride grows by one for each so many samples.
+_SUBSAMPLE = 250_000  # Sites enough to plan for all.
+_PROBES = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]]) * (1.1 / np.sqrt(3))  # In spacings.
+_FINEST, _COARSEST = 0.4, 1.5  # Curvature moves a cell's size between these shares of the typical one.
+_PLANNED = 0.82  # The share of the budget to aim at: rounding the sizes to powers of two moves the count.
+_HIDDEN = 0.3  # Size² × curvature over the noise: the chords then add a few percent to the error that noise leaves.
+_THINNED = 0.3  # Where the samples are thinned, detail finer than this share of their spacing is not resolved.
+_WRAPPING = 2.0  # The surface wraps around foliage, with this much more area than a sheet through it.
+_CLUTTERED = 1.5  # In spacings: the detail in foliage is chance.
+_REFINED = 5  # Sites around a point: enough to sway their brick.
+_REFINED_BUDGET = 2.5  # Times the budget, for each refinement: room to halve the cells on half the surface.
+
+
+class SizingField(NamedTuple):
+    """tree : the positions, indexed.
+    areas : (g,) the surface that each stands for.
+    sizes : (g,) the side of cell that each asks for.
+    stride : how many samples each stands for.
+    budget : the most triangles that the mesh may have by default.
+    """
+
+    tree: PointTree
+    areas: Singles
+    sizes: Singles
+    stride: int
+    budget: int
+
+
+class LocalScales(NamedTuple):
+    """For each site: its area, the points' spacing, the surface's turn, and the least size that is of use."""
+
+    areas: Singles
+    fine: Floats
+    turns: Singles
+    floors: Floats
+
+
+class Plan(NamedTuple):
+    """What all sites share: the typical turn, a factor on their sizes, and the budget."""
+
+    turn: float
+    scale: float
+    budget: int
+
+
+def make_sizing_field(tiling: Tiling, field: Field, samples: Samples, points: int) -> SizingField:
+    """For a scan of so many points."""
+    store, stride = tiling.store, min(_STRIDE, 1 + len(samples.spacings) // _WHOLE)
+    tiles, table = tiling.tiles(-(-len(samples.spacings) // stride), stride), store.table()
+    ranges = [slice(stride * rows.start, stride * rows.stop, stride) for rows in tiles]
+    for part in tiling.map(_local_scales, ((field, samples, rows) for rows in ranges)):
+        table.add(**part._asdict())
+    scales = LocalScales(**table.arrays())
+    plan, joiner, table = _make_plan(scales, points), TreeJoiner(store, len(tiles)), store.table()
+    jobs = (
+        (samples.dipoles.tree.points[rows], LocalScales._make(column[tile] for column in scales), plan)
+        for rows, tile in zip(ranges, tiles, strict=True)
+    )
+    for tree, areas, sizes in tiling.map(_planned, jobs):
+        joiner.add(tree)
+        table.add(areas=areas, sizes=sizes)
+    store.discard(*scales)
+    return SizingField(joiner.tree(), **table.arrays(), stride=stride, budget=plan.budget)
+
+
+def _local_scales(field: Field, samples: Samples, rows: slice) -> LocalScales:
+    """Cells follow the spacing, shrink where the surface turns, and grow where noise hides their error."""
+    spacings, noise, clutter = samples.spacings[rows], samples.noise[rows], samples.clutter[rows]
+    areas, fine = rows.step * spacings**2 * (1 + _WRAPPING * clutter), spacings / np.sqrt(samples.strides[rows])
+    turns = _turns(field, samples.dipoles.tree.points[rows], spacings) + 1e-3
+    hidden = np.minimum(np.sqrt(_HIDDEN * noise * spacings / turns), 2 * fine)
+    floors = np.maximum(np.maximum(hidden, _THINNED * (spacings - fine)), _CLUTTERED * spacings * clutter)
+    return LocalScales(areas, fine, turns, floors)
+
+
+def _make_plan(scales: LocalScales, points: int) -> Plan:
+    step = 1 + len(scales.areas) // _SUBSAMPLE
+    some = LocalScales._make(column[::step] for column in scales)
+    turn, budget = float(np.mean(np.sqrt(some.turns))) ** 2, max(TRIANGLES_PER_POINT * points, FEWEST_TRIANGLES)
+    triangles = step * TRIANGLES_PER_CELL * np.sum(some.areas / _relative_sizes(some, turn) ** 2)
+    return Plan(turn, float(np.sqrt(triangles / (_PLANNED * budget))), budget)
+
+
+def _planned(positions: Floats, scales: LocalScales, plan: Plan) -> tuple[PointTree, Singles, Singles]:
+    """A tree, areas and sizes. The sites are in single precision, as a model file holds them, so that both give the same mesh."""
+    sizes = np.maximum(plan.scale * _relative_sizes(scales, plan.turn), scales.floors).astype(np.float32)
+    tree, order = index_points(positions.astype(np.float32).astype(np.float64))
+    return tree, scales.areas[order], sizes[order]
+
+
+def refined(sizing: SizingField, points: Floats, room: float) -> SizingField:
+    """Halves the cells around these points in place, and gives a budget to match, within `room` triangles."""
+    sizing.sizes[nearest(sizing.tree, points, min(_REFINED, len(sizing.sizes)))[0]] /= 2
+    return sizing._replace(budget=int(min(_REFINED_BUDGET * sizing.budget, max(room, sizing.budget))))
+
+
+def _relative_sizes(scales: LocalScales, turn: float) -> Floats:
+    """The fourth root gives the least mean error for a given number of triangles."""
+    return scales.fine * np.clip((turn / scales.turns) ** 0.25, _FINEST, _COARSEST)
+
+
+def _turns(field: Field, positions: Floats, spacings: Singles) -> Singles:
+    """The angle, in radians, by which the gradient turns within a spacing: large at creases and in thin walls."""
+    probes = (positions[:, None] + spacings[:, None, None] * _PROBES).reshape(-1, 3)
+    gradients = units(evaluate(field, probes)[:, 1:]).reshape(-1, len(_PROBES), 3)
+    mean = np.einsum("gpc->gc", gradients) / len(_PROBES)
+    return np.nan_to_num(np.sqrt(np.abs(1 - np.einsum("gc,gc->g", mean, mean))))

@@ -1,0 +1,104 @@
+"""Meshes the zero set of a field region by region, and meshes again the regions in which the field has changed."""
+
+import logging
+
+import numpy as np
+
+from surfrbf.cloud.samples import Samples
+from surfrbf.compute.tiling import Tiling
+from surfrbf.core.arrays import Floats, Ints
+from surfrbf.core.options import TRIANGLES_PER_POINT
+from surfrbf.errors import InputError
+from surfrbf.mesh.extract.layout import Layout, make_layout
+from surfrbf.mesh.extract.sizing import SizingField
+from surfrbf.mesh.extract.trim import Outline
+from surfrbf.mesh.patches import Kept, PatchStore, keep_supported
+from surfrbf.mesh.window import Region, mesh_region
+from surfrbf.rbf.field import SUPPORT, Field
+from surfrbf.space.octree import balance, find_splits
+from surfrbf.space.regions import find_regions
+from surfrbf.space.tree import box_sums
+
+log = logging.getLogger(__name__)
+
+_LAYING = 0.1  # Laying out bricks takes less than this share of the work of meshing them.
+_AFFECTED = 1.6  # A patch depends on the field within this many half-sides of its region's middle.
+_RETREAT = 0.88  # A mesh over its budget is made again for this share of it.
+
+
+class Mesher:
+    """Cells have the given `side`, or else follow the sizing field. With `samples`, false handles are sought."""
+
+    _layout: Layout
+    _splits: Ints
+    _regions: list[Region]
+    _shares: Floats
+
+    def __init__(
+        self, tiling: Tiling, outline: Outline | None, side: float | None, samples: Samples | None = None
+    ) -> None:
+        self.tiling, self._outline, self._side, self._samples = tiling, outline, side, samples
+        self._stored, self._pins, self._stride = PatchStore(tiling), dict[int, Floats](), 1
+
+    @property
+    def patches(self) -> list[Kept]:
+        """The latest mesh, in the unit cube."""
+        if not (patches := self._stored.patches()):
+            raise InputError("no surface passes through the points at this resolution")
+        return keep_supported(patches, self._stride)
+
+    @property
+    def pins(self) -> Floats:
+        """Against the latest mesh's false handles."""
+        return np.vstack(list(self._pins.values()))
+
+    def mesh(self, field: Field, sizing: SizingField) -> None:
+        log.info("Meshing")
+        budget, scale, self._stride = sizing.budget if self._side is None else np.inf, 1.0, sizing.stride
+        while True:
+            self._lay_out(make_layout(self.tiling, field, sizing, self._side, scale))
+            if (triangles := self._mesh(list(range(len(self._regions))), budget)) <= budget:
+                return
+            scale *= float(np.sqrt(triangles / (_RETREAT * budget)))
+
+    def remesh(self, field: Field, changed: Floats) -> None:
+        """The field has changed only in these (k, 4) blocks."""
+        log.info("Meshing")
+        self._layout = self._layout._replace(field=field)
+        self._mesh([at for at, region in enumerate(self._regions) if _is_affected(region, changed)], np.inf)
+
+    def _lay_out(self, layout: Layout) -> None:
+        """Find the regions, and all cells that the octree of bricks splits."""
+        tiling, self._layout = self.tiling, layout
+        top, nodes, self._shares = find_regions(
+            layout.side, layout.tree, layout.amounts, TRIANGLES_PER_POINT * float(tiling.tile), layout.too_coarse
+        )
+        counts = box_sums(layout.tree, layout.densities, top.cubes[nodes, :3].copy(), top.cubes[nodes, 3].copy())[:, 0]
+        self._regions = [
+            Region(layout.side, top.cells[at], int(count) + 1) for at, count in zip(nodes, counts, strict=True)
+        ]
+        below = tiling.map_small(
+            _splits_in, ((layout, region.cell) for region in self._regions), _LAYING * self._shares
+        )
+        self._splits = tiling.store.joined([balance(np.vstack([top.cells[top.children >= 0], *below]))])
+
+    def _mesh(self, chosen: list[int], budget: float) -> float:
+        """Returns the number of triangles in those regions."""
+        if len(chosen) == len(self._regions):  # The old patches' room is needed for the new.
+            self._stored.discard()
+            self._stored, self._pins = PatchStore(self.tiling), {}
+        jobs = ((self._layout, self._outline, self._splits, self._regions[at], self._samples, budget) for at in chosen)
+        triangles = 0.0
+        for at, meshed in zip(chosen, self.tiling.map_small(mesh_region, jobs, self._shares[chosen]), strict=True):
+            self._stored.put(at, meshed.patch)
+            self._pins[at], triangles = meshed.pins, triangles + meshed.triangles
+        return triangles
+
+
+def _splits_in(layout: Layout, cell: Ints) -> Ints:
+    return find_splits(layout.side, layout.too_coarse, cell)
+
+
+def _is_affected(region: Region, blocks: Floats) -> bool:
+    cube = region.cube
+    return bool((np.abs(blocks[:, :3] - cube[:3]).max(axis=1) < _AFFECTED * cube[3] + SUPPORT * blocks[:, 3]).any())

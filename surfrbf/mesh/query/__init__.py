@@ -1,0 +1,1 @@
+"""Measures of a mesh, and distances from it."""

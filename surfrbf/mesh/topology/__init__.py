@@ -1,0 +1,1 @@
+"""Parts, borders and handles of a mesh."""

@@ -1,0 +1,72 @@
+"""Finds the tiny handles that noise leaves in a solid, and says what would remove them.
+
+A pinhole through a thin fin, or a thread across a crevice, has no samples of its own. A true thin rod or a true small
+hole does, with normals that match the mesh, and stays.
+"""
+
+import numpy as np
+
+from surfrbf.cloud.samples import Samples
+from surfrbf.compute.jit import kernel, unsigned
+from surfrbf.compute.threads import spread
+from surfrbf.core.arrays import Flags, Floats, Indices, Singles
+from surfrbf.core.geometry import Mesh
+from surfrbf.mesh.topology.loops import short_loops
+from surfrbf.mesh.topology.parts import label_parts, on_border
+from surfrbf.space.neighbors import nearest
+from surfrbf.space.vectors import dot, minus, triple
+
+_LONGEST = 20.0  # In spacings: a handle with a longer girth is taken as real,
+_SHORTEST = 6.0  # and one with a shorter girth as false, whatever the samples say.
+_SUPPORTED = 0.7  # Between them, the mean cosine of its normals with the nearest samples' decides.
+_CURVED = 0.3  # Radians between the ends of an edge; some edge turns more on a loop of up to 20 of them.
+_PUSH = 0.25  # In spacings: how far past zero the function is asked to go along the loop.
+_SLACK = 0.1  # Of that: a pin must win against the few points that made the handle.
+
+
+def false_handle_pins(mesh: Mesh, samples: Samples, cube: Floats, closed: bool) -> Floats:
+    """(k, 5) the pins that fill each false tunnel and cut each false bridge: position, value and allowed error.
+
+    Only for those whose middle is in the `cube` (4,). A mesh is `closed` if it is known to have no border.
+    """
+    vertices, faces, normals, pins = mesh.vertices, mesh.faces, np.asarray(mesh.normals), [np.empty((0, 5))]
+    if _plainly_has_no_handle(faces, len(vertices), closed):
+        return pins[0]
+    curved = np.zeros(len(vertices), bool)
+    spread(_mark_curved, len(faces), 1 << 17, faces, normals, curved)
+    starts = np.flatnonzero(curved)
+    spacings = samples.spacings[nearest(samples.dipoles.tree, vertices[starts], 1)[0][:, 0]]
+    lengths, marks = short_loops(vertices, faces, starts, _LONGEST * spacings.astype(float))
+    loops = vertices[marks]
+    found = nearest(samples.dipoles.tree, loops.reshape(-1, 3), 1)[0].reshape(marks.shape)
+    spacings, middles = samples.spacings[found].mean(axis=1), loops.mean(axis=1)
+    support = (
+        np.einsum("kmc,kmc->km", normals[marks], samples.normals[found]) * np.sqrt(samples.confidence[found])
+    ).mean(axis=1)
+    pending = (lengths < _SHORTEST * spacings) | (support < _SUPPORTED)
+    pending &= np.abs(middles - cube[:3]).max(axis=1) <= cube[3]
+    while pending.any():
+        loop = np.where(pending, lengths, np.inf).argmin()
+        is_bridge = np.sum(normals[marks[loop]] * (loops[loop] - middles[loop])) > 0
+        spots = np.vstack([middles[loop], loops[loop]])
+        values = np.full(len(spots), _PUSH * spacings[loop] * (1 if is_bridge else -1))
+        values[0] *= 2
+        pins.append(np.column_stack([spots, values, _SLACK * np.abs(values)]))
+        pending &= np.linalg.norm(middles - middles[loop], axis=1) > (lengths + lengths[loop]) / 4
+    return np.vstack(pins)
+
+
+def _plainly_has_no_handle(faces: Indices, vertices: int, closed: bool) -> bool:
+    """Whether the Euler number is that of spheres and disks. Handles and further borders only lower it."""
+    labels = label_parts(faces, vertices)
+    border = labels[:0] if closed else labels[on_border(faces, vertices)]
+    return 2 * vertices - len(faces) - len(border) == 4 * (labels.max() + 1) - 2 * len(set(border.tolist()))
+
+
+@kernel
+def _mark_curved(start: int, stop: int, faces: Indices, normals: Singles, curved: Flags) -> None:
+    for face in range(start, stop):
+        a, b = unsigned(faces[face, 0]), unsigned(faces[face, 1])
+        turn = minus(triple(normals, a), triple(normals, b))
+        if dot(turn, turn) > _CURVED**2:
+            curved[a] = True

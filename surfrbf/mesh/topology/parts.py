@@ -1,0 +1,106 @@
+"""Connected parts of a mesh, and the removal of those that no data support."""
+
+import numpy as np
+
+from surfrbf.compute.jit import inline, kernel, signed, unsigned
+from surfrbf.compute.threads import spread
+from surfrbf.core.arrays import Bytes, Flags, Floats, Indices, Ints
+from surfrbf.space.neighbors import nearest
+from surfrbf.space.tree import build_tree
+
+_PROBED, _MOST_STRIDE = 100_000, 5  # In a large mesh, some of the vertices can stand for the rest.
+_FEWEST_SAMPLES = 20  # A part that fewer samples lie on is a speck.
+
+
+def label_parts(faces: Indices, vertices: int) -> Indices:
+    """Each vertex's part, numbered from 0."""
+    labels = np.arange(vertices, dtype=np.int32)
+    _label(faces, labels)
+    return labels
+
+
+def support_of(vertices: Floats, labels: Indices, points: Floats) -> Ints:
+    """For each part, how many of the points have it as their nearest."""
+    if not labels.any():
+        return np.array([len(points)])
+    stride = min(1 + len(vertices) // _PROBED, _MOST_STRIDE)
+    found = stride * nearest(build_tree(vertices[::stride].copy(), in_morton_order=False), points, 1)[0][:, 0]
+    return np.bincount(labels[found], minlength=labels.max() + 1)
+
+
+def are_supported(support: Ints, stride: int) -> Flags:
+    """Which parts are no specks, if each of their points stands for `stride` samples."""
+    return stride * support >= min(_FEWEST_SAMPLES, stride * support.max())
+
+
+def keep_vertices(faces: Indices, kept: Flags) -> tuple[Indices, Ints]:
+    """The faces whose vertices are all kept, renumbered in place, and the kept vertices' rows."""
+    renamed = np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, -1)
+    return faces[: _renumber(faces, renamed)], np.flatnonzero(kept)
+
+
+def corners_in(faces: Indices, chosen: Flags) -> Bytes:
+    """(f,) how many of each face's vertices are chosen."""
+    counts = np.empty(len(faces), np.uint8)
+    spread(_count_corners, len(faces), 1 << 17, faces, chosen, counts)
+    return counts
+
+
+def on_border(faces: Indices, vertices: int) -> Flags:
+    """Which vertices are not surrounded by faces."""
+    balances = np.zeros(vertices, np.int64)
+    _balance(faces, balances)
+    return balances != 0
+
+
+@kernel
+def _count_corners(start: int, stop: int, faces: Indices, chosen: Flags, counts: Bytes) -> None:
+    for face in range(start, stop):
+        counts[face] = (
+            chosen[unsigned(faces[face, 0])] + chosen[unsigned(faces[face, 1])] + chosen[unsigned(faces[face, 2])]
+        )
+
+
+@kernel
+def _balance(faces: Indices, balances: Ints) -> None:
+    """Around a surrounded vertex, each neighbor follows it in one face and precedes it in another."""
+    for face in range(len(faces)):
+        a, b, c = signed(faces[face, 0]), signed(faces[face, 1]), signed(faces[face, 2])
+        balances[unsigned(a)] += b * b - c * c
+        balances[unsigned(b)] += c * c - a * a
+        balances[unsigned(c)] += a * a - b * b
+
+
+@inline
+def find_root(labels: Indices, vertex: int) -> int:
+    root = unsigned(labels[unsigned(vertex)])
+    while unsigned(labels[root]) != root:
+        labels[root] = labels[unsigned(labels[root])]
+        root = unsigned(labels[root])
+    return root
+
+
+@kernel
+def _label(faces: Indices, labels: Indices) -> None:
+    for face in range(len(faces)):
+        a, b, c = (
+            find_root(labels, faces[face, 0]),
+            find_root(labels, faces[face, 1]),
+            find_root(labels, faces[face, 2]),
+        )
+        labels[a] = labels[b] = labels[c] = min(a, min(b, c))
+    parts = 0
+    for vertex in range(len(labels)):  # A parent comes before its children, so it already has its part's number.
+        parent = labels[vertex]
+        labels[vertex] = parts if parent == vertex else labels[parent]
+        parts += parent == vertex
+
+
+@kernel
+def _renumber(faces: Indices, renamed: Indices) -> int:
+    count = 0
+    for face in range(len(faces)):
+        a, b, c = renamed[faces[face, 0]], renamed[faces[face, 1]], renamed[faces[face, 2]]
+        faces[count, 0], faces[count, 1], faces[count, 2] = a, b, c
+        count += (a | b | c) >= 0
+    return count

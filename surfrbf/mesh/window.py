@@ -1,0 +1,126 @@
+"""Meshes one region, through a window that also takes in the bricks around it.
+
+All regions share one field and one octree of bricks, so where their windows overlap they march the same triangles, to
+the last bit. Each keeps those that are its own, and names the vertices that it shares with others.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from surfrbf.cloud.samples import Samples
+from surfrbf.core.arrays import Flags, Floats, Indices, Ints
+from surfrbf.core.geometry import Mesh
+from surfrbf.mesh.extract.bricks import follow_surface
+from surfrbf.mesh.extract.contour import contour
+from surfrbf.mesh.extract.layout import Layout, find_seeds
+from surfrbf.mesh.extract.polish import polish
+from surfrbf.mesh.extract.trim import Outline, trim
+from surfrbf.mesh.topology.handles import false_handle_pins
+from surfrbf.mesh.topology.parts import corners_in, label_parts, support_of
+
+# In a brick's own sides, how far from the region it may be. An object needs the bricks that touch it. A scene needs to
+# see across the gaps that it fills.
+_OBJECT_MARGIN, _SCENE_MARGIN = 0.5, 2.5
+_SCENE_STEPS = 2  # Bricks to go on from the data of an open scene: enough for the gaps that it fills.
+NAME = np.dtype("V48")  # Where the two ends of a vertex's edge were marched.
+
+
+class Region(NamedTuple):
+    """A cell (4,) under a root of this side, and a bound on the sites in it."""
+
+    side: float
+    cell: Ints
+    room: int
+
+    @property
+    def cube(self) -> Floats:
+        return cubes_of(self.cell[None], self.side)[0]
+
+
+class Patch(NamedTuple):
+    """A region's share of the mesh, in the unit cube.
+
+    parts : (v,) the connected part of the window that each vertex is in.
+    seams, names : (s,) the vertices that other patches may have too, and what all call them.
+    sizes, support : (parts,) each one's other vertices, and the region's sites that it is nearest to.
+    """
+
+    mesh: Mesh
+    parts: Indices
+    seams: Ints
+    names: np.ndarray
+    sizes: Ints
+    support: Ints
+
+
+class Meshed(NamedTuple):
+    """A region's patch, if it has any faces; the pins against false handles in it; and its number of triangles."""
+
+    patch: Patch | None
+    pins: Floats
+    triangles: float
+
+
+def mesh_region(
+    layout: Layout, outline: Outline | None, splits: Ints, region: Region, samples: Samples | None, budget: float
+) -> Meshed:
+    """With `samples`, false handles are sought. A region that alone would pass the budget only gives an estimate."""
+    margin, nothing = _OBJECT_MARGIN if outline is None else _SCENE_MARGIN, np.empty((0, 5))
+    octree = from_splits(region.side, splits[_in_window(cubes_of(splits, region.side), region, margin)])
+    allowed, bricks = _in_window(octree.cubes, region, margin), leaves(octree)
+    bricks = bricks[allowed[bricks]]
+    inner = np.abs(octree.cubes[bricks, :3] - region.cube[:3]).max(axis=1) < region.cube[3]
+    with_data, expected = find_seeds(layout, octree, bricks)
+    if (triangles := float(expected[inner].sum())) > budget:
+        return Meshed(None, nothing, triangles)
+    endless = outline is None or layout.even is not None  # Such a surface may come in from data outside the window.
+    if not (seeds := bricks[with_data | (~inner & endless)]).size:
+        return Meshed(None, nothing, 0)
+    marched, faces, sizes = contour(
+        follow_surface(layout.field, octree, seeds, allowed, np.inf if endless else _SCENE_STEPS)
+    )
+    own, vertices, ends = _own_faces(marched, faces, region), marched, None
+    if outline is not None and own.any():
+        vertices, faces, ends, parents = trim(outline, marched, faces, sizes)
+        own, sizes = own[parents], sizes[ends[:, 0]]
+    if not own.any():
+        return Meshed(None, nothing, 0)
+    vertices, normals = polish(layout.field, vertices, faces, sizes)
+    whole, cube = Mesh(vertices, faces, normals), region.cube
+    pins = nothing if samples is None else false_handle_pins(whole, samples, cube, closed=bool(inner.all()))
+    sites = layout.tree.points[points_in(layout.tree, cube[:3], cube[3], region.room)]
+    return Meshed(_patch(whole, own, marched, ends, sites), pins, np.count_nonzero(own))
+
+
+def _in_window(cubes: Floats, region: Region, margin: float) -> Flags:
+    cube = region.cube
+    return np.abs(cubes[:, :3] - cube[:3]).max(axis=1) < cube[3] + (1 + 2 * margin) * cubes[:, 3]
+
+
+def _own_faces(vertices: Floats, faces: Indices, region: Region) -> Flags:
+    """A face belongs to the region of its corner that comes first in Morton order."""
+    root, level = cubes_of(np.zeros((1, 4), np.int64), region.side)[0], int(region.cell[3])
+    if not level:
+        return np.ones(len(faces), bool)
+    codes = morton_codes((vertices - (root[:3] - root[3])) / region.side) >> 3 * (BITS - level)
+    [code] = morton_codes((region.cell[None, :3] + 0.5) / 2**level) >> 3 * (BITS - level)
+    return (corners_in(faces, codes < code) == 0) & (corners_in(faces, codes == code) > 0)
+
+
+def _patch(whole: Mesh, own: Flags, marched: Floats, ends: Indices | None, sites: Floats) -> Patch:
+    assert whole.normals is not None
+    labels = label_parts(whole.faces, len(whole.vertices))
+    support = support_of(whole.vertices, labels, sites)
+    if own.all():
+        return Patch(whole, labels, np.empty(0, np.int64), np.empty(0, NAME), np.bincount(labels), support)
+    faces, used, shared = whole.faces.compress(own, axis=0), *np.zeros((2, len(labels)), bool)
+    used[faces], shared[whole.faces.compress(~own, axis=0)] = True, True
+    rows = np.flatnonzero(used)
+    seams, parts = np.flatnonzero(shared[rows]), labels[rows]
+    pairs = np.column_stack([rows[seams]] * 2) if ends is None else ends[rows[seams]]
+    sizes = np.bincount(parts, minlength=len(support)) - np.bincount(parts[seams], minlength=len(support))
+    renamed = np.cumsum(used, dtype=np.int32) - 1
+    mesh = Mesh(whole.vertices.take(rows, axis=0), renamed[faces], whole.normals.take(rows, axis=0))
+    names = marched[pairs].reshape(-1, 6).view(NAME).ravel()
+    return Patch(mesh, parts, seams, names, sizes, support)

@@ -1,0 +1,1 @@
+"""The stages in order, the loop that refines the result, and the report on it."""

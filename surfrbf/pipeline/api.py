@@ -1,0 +1,72 @@
+"""`surfrbf.reconstruct`: checks what a Python caller gives, and runs the pipeline."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from surfrbf.cloud.spill import spill
+from surfrbf.compute.resources import Resources
+from surfrbf.core.arrays import as_rows
+from surfrbf.core.geometry import Cloud
+from surfrbf.core.options import Length, Options
+from surfrbf.io.columns import color_bytes
+from surfrbf.io.open3d import cloud_from_open3d, is_open3d
+from surfrbf.pipeline.stages import Reconstruction, run_stages
+
+
+def reconstruct(
+    points: Any,  # noqa: ANN401
+    normals: ArrayLike | None = None,
+    *,
+    colors: ArrayLike | None = None,
+    accuracy: Length | None = None,
+    resolution: Length | None = None,
+    max_faces: int | None = None,
+    smoothing: float = 1.0,
+    closed: bool | None = None,
+    viewpoint: tuple[float, float, float] | None = None,
+    threads: int | None = None,
+    memory_limit: str | int | None = None,
+    scratch: str | Path | None = None,
+    scheduler: str | None = None,
+) -> Reconstruction:
+    """Turn a point cloud into a mesh.
+
+    Parameters
+    ----------
+    points : (n, 3) positions in any unit, a `Cloud`, or an Open3D point cloud.
+    normals : (n, 3), estimated where they are missing, zero or inconsistent.
+    colors : (n, 3) integers from 0 to 255, or floats from 0 to 1.
+    accuracy : how far a point may be from the surface. A length is in the points' units, or text such as "0.1%" for
+        a share of their diagonal. By default the fit stops at the noise.
+    resolution : the side of the mesher's cells. By default it follows the spacing of the points.
+    max_faces : simplify the mesh to at most so many triangles, keeping its topology.
+    smoothing : multiplies the automatic strength; 0 follows every point.
+    closed : True forces a solid, and False a surface that ends with the data. By default the data decide.
+    viewpoint : where the scanner stood, for an open scene to face.
+    threads : by default every core. The result does not depend on it.
+    memory_limit : bytes, or text such as "4GB". Work that would take more is done in tiles.
+    scratch : the folder to keep tiles in; by default, the system's temporary one.
+    scheduler : the address of a Dask scheduler to run the tiles on.
+
+    Raises
+    ------
+    InputError, OptionError : both are ValueErrors, and name the cause.
+    """
+    options = Options(
+        accuracy, resolution, smoothing, closed, viewpoint, threads, max_faces, memory_limit, scratch, scheduler
+    )
+    cloud = cloud_from_open3d(points) if is_open3d(points) else points
+    if not isinstance(cloud, Cloud):
+        cloud = Cloud(as_rows(cloud, "points", np.float64))
+    count = len(cloud.points)
+    if normals is not None:
+        cloud = replace(cloud, normals=as_rows(normals, "normals", np.float32, count))
+    if colors is not None:
+        cloud = replace(cloud, colors=color_bytes(as_rows(colors, "colors", None, count).copy()))
+    with Resources(options) as resources:
+        tiling = resources.tiling(count)
+        return run_stages(resources, tiling, spill(tiling, map(cloud.rows, tiling.tiles(count))))

@@ -1,0 +1,91 @@
+"""The figures of a reconstruction, measured on its result."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from surfrbf.cloud.sorting import Scan
+from surfrbf.compute.tiling import Tiling
+from surfrbf.core.arrays import Floats, subsample
+from surfrbf.core.geometry import Mesh
+from surfrbf.mesh.query.measures import measure
+from surfrbf.model.surface import Surface
+from surfrbf.rbf.accuracy import MESH_SHARE, MESH_SLACK, distances
+from surfrbf.rbf.field import Field
+
+
+@dataclass(frozen=True)
+class Report:
+    """Lengths are in the scan's units. docs/reconstruct.md says what each figure means."""
+
+    points_read: int
+    points_used: int
+    invalid: int
+    duplicates: int
+    strays: int
+    closed: bool
+    blocks: int
+    centers: int
+    max_residual: float
+    vertices: int
+    triangles: int
+    watertight: bool
+    area: float
+    volume: float | None
+    mean_error: float
+    p999_error: float
+    accuracy: float | None
+    points_missed: int | None
+    accuracy_met: bool | None
+
+
+def measured_points(scan: Scan, accuracy: float | None) -> Floats:
+    """The points whose distance from the mesh is reported."""
+    points = scan.tree.points
+    return points if accuracy else subsample(points).copy()
+
+
+def make_report(
+    tiling: Tiling, scan: Scan, surface: Surface, mesh: Mesh, errors: Floats, accuracy: float | None
+) -> Report:
+    """The mesh is where the scan is. The accuracy, and the `errors` of the measured points, are in the unit cube."""
+    side, points, vertices, spans = scan.frame.side, scan.tree.points, mesh.vertices, surface.field.spans
+    measures = measure(vertices, mesh.faces, side)
+    nearly_all = side * _nearly_all(tiling, errors)
+    jobs = ((surface.field, points[rows], accuracy) for rows in tiling.tiles(len(points)))
+    largest, missed = zip(*tiling.map(_residuals, jobs), strict=True)
+    return Report(
+        points_read=scan.read,
+        points_used=len(points),
+        invalid=scan.invalid,
+        duplicates=scan.duplicates,
+        strays=scan.strays,
+        closed=surface.outline is None,
+        blocks=int(np.count_nonzero(surface.field.octree.children < 0)),
+        centers=int(spans[:, 1].sum() - spans[:, 0].sum()),
+        max_residual=side * max(largest),
+        vertices=len(vertices),
+        triangles=len(mesh.faces),
+        watertight=measures.watertight,
+        area=measures.area,
+        volume=abs(measures.volume) if measures.watertight else None,
+        mean_error=side * float(errors.mean()),
+        p999_error=nearly_all,
+        accuracy=accuracy and side * accuracy,
+        points_missed=None if accuracy is None else sum(missed),
+        accuracy_met=None if accuracy is None else not any(missed) and nearly_all <= MESH_SLACK * side * accuracy,
+    )
+
+
+def _residuals(field: Field, points: Floats, accuracy: float | None) -> tuple[float, int]:
+    """The largest distance from the zero set, and how many are beyond the accuracy."""
+    residuals = distances(field, points, accuracy)
+    return float(residuals.max()), int(np.count_nonzero(residuals > (accuracy or np.inf)))
+
+
+def _nearly_all(tiling: Tiling, errors: Floats) -> float:
+    """The least of the errors that MESH_SHARE of them are within."""
+    count, worst = 1 + int((1 - MESH_SHARE) * (len(errors) - 1)), errors[:0]
+    for rows in tiling.tiles(len(errors)):
+        worst = np.sort(np.r_[worst, errors[rows]])[-count:]
+    return float(worst[0])

@@ -1,0 +1,63 @@
+"""The stages in order, from a cloud to a mesh and a report on it. A small scan is the case of one tile in memory."""
+
+import logging
+from dataclasses import dataclass
+
+import numpy as np
+
+from surfrbf.cloud.prepare import prepare
+from surfrbf.cloud.sorting import Scan
+from surfrbf.cloud.spill import Spilled
+from surfrbf.compute.resources import Resources
+from surfrbf.compute.tiling import Tiling
+from surfrbf.core.geometry import Mesh
+from surfrbf.mesh.colors import Palette
+from surfrbf.mesh.extract.sizing import make_sizing_field
+from surfrbf.mesh.extract.trim import make_outline
+from surfrbf.mesh.mesher import Mesher
+from surfrbf.mesh.patches import distances_to_patches
+from surfrbf.mesh.stitch import Placement, stitch
+from surfrbf.model.meshing import limited, plan_cells
+from surfrbf.model.surface import Surface
+from surfrbf.pipeline.refinement import refine
+from surfrbf.pipeline.report import Report, make_report, measured_points
+from surfrbf.rbf.fitting import Fitting, fit_regions
+from surfrbf.rbf.targets import make_targets
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reconstruction(Mesh):
+    """A mesh, with the surface that it was taken from, the points that were used, and the figures of the run."""
+
+    surface: Surface
+    scan: Scan
+    report: Report
+
+
+def run_stages(resources: Resources, tiling: Tiling, spilled: Spilled) -> Reconstruction:
+    options = resources.options
+    scan, fitted, samples, closed = prepare(tiling, spilled, options)
+    frame, accuracy = scan.frame, scan.frame.unit_length(options.accuracy, scan.diagonal)
+    area = sum(float(np.sum(samples.spacings[rows] ** 2)) for rows in tiling.tiles(len(samples.spacings)))
+    mesh_tiling, side = plan_cells(resources, tiling, options.resolution, frame, scan.diagonal, area)
+
+    log.info("Fitting the blocks")
+    targets = make_targets(tiling, fitted, samples, closed, accuracy, options.smoothing)
+    fitting = Fitting(tiling, samples, targets, fitted.points, fit_regions(tiling, samples, targets))
+    sizing = make_sizing_field(tiling, fitting.field, samples, len(scan.tree.points))
+
+    outline = None if closed else make_outline(tiling, samples)
+    mesher = Mesher(mesh_tiling, outline, side, samples if closed else None)
+    field, sizing = refine(fitting, sizing, mesher, accuracy, may_refine_cells=side is None)
+    palette = None if scan.cloud.colors is None else Palette(scan.tree, scan.cloud.colors)
+    surface = Surface(frame, scan.diagonal, field, sizing, outline, palette, options.resolution, options.max_faces)
+    patches = limited(resources, mesher, field, options.max_faces)
+    del fitted, samples, targets, fitting, mesher
+
+    log.info("Measuring the mesh")
+    errors = distances_to_patches(mesh_tiling, patches, measured_points(scan, accuracy))
+    mesh = stitch(mesh_tiling, patches, Placement(frame, palette))
+    report = make_report(tiling, scan, surface, mesh, errors, accuracy)
+    return Reconstruction(**vars(mesh), surface=surface, scan=scan, report=report)

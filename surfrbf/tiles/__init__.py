@@ -1,1 +1,0 @@
-"""Scans that do not fit in memory: the same stages, tile by tile, on arrays in files."""
