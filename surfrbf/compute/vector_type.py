@@ -5,10 +5,10 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from surfrbf.compute.jit import Function
+from surfrbf.compute.numba_internals import Context, Signature, array_data, convert, nothing
 
 LENGTH = 16
 FLOAT, _INT = ir.FloatType(), ir.IntType(32)
@@ -68,18 +68,18 @@ def _matches(given: list[types.Type], form: tuple) -> bool:
 
 
 def _lowering(emit: Callable[..., ir.Value], form: tuple) -> Callable[..., ir.Value]:
-    def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: tuple) -> ir.Value:  # noqa: ANN401
+    def lower(context: Context, builder: ir.IRBuilder, signature: Signature, values: tuple) -> ir.Value:
         lanes = _precision(signature.args) or SINGLES
 
         def operand(value: ir.Value, kind: types.Type, role: object) -> ir.Value:
             if role is ARRAY:
-                return context.make_array(kind)(context, builder, value).data
+                return array_data(context, builder, value, kind)
             if role is INDEX:
-                return context.cast(builder, value, kind, types.int64)
-            return _repeat(builder, context.cast(builder, value, kind, lanes.dtype)) if role is NUMBER else value
+                return convert(context, builder, value, kind, types.int64)
+            return _repeat(builder, convert(context, builder, value, kind, lanes.dtype)) if role is NUMBER else value
 
         made = emit(builder, *map(operand, values, signature.args, form))
-        return context.get_dummy_value() if signature.return_type == types.none else made
+        return nothing(context) if signature.return_type == types.none else made
 
     return lower
 
@@ -94,7 +94,7 @@ def call(builder: ir.IRBuilder, name: str, *operands: ir.Value, result: ir.Type 
     vector = operands[-1].type
     signature = ir.FunctionType(result or vector, [operand.type for operand in operands])
     name = f"llvm.{name}.v{LENGTH}{vector.element.intrinsic_name}"
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), operands, fastmath=flags)
+    return builder.call(builder.module.declare_intrinsic(name, fnty=signature), operands, fastmath=flags)
 
 
 def emit_load(builder: ir.IRBuilder, data: ir.Value, at: ir.Value) -> ir.Value:
