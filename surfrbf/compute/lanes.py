@@ -2,7 +2,7 @@
 
 LLVM maps the type onto whatever the processor has (one AVX-512 register, two of AVX2, four of NEON). Arithmetic and
 comparisons work as in NumPy, with scalars broadcast. The body of each function below is its NumPy equivalent, which
-runs when the compiler is switched off and serves as the reference in tests; `emits` gives its machine code.
+serves as the reference in tests; `emits` gives its machine code.
 """
 
 import operator
