@@ -56,13 +56,13 @@ def report_instructions() -> None:
     from shapes import SHAPES
 
     from surfrbf import reconstruct
-    from surfrbf.cloud import patches
-    from surfrbf.mesh import bricks, polish
+    from surfrbf.cloud import planes
+    from surfrbf.mesh.extract import bricks, polish
     from surfrbf.rbf import fit
     from surfrbf.space import neighbors
 
     reconstruct(SHAPES["ball"].sample(2000)[0])
-    for kernel in (neighbors._search, patches._fit, fit._fit_blocks, bricks._sample, polish._project):
+    for kernel in (neighbors._search, planes._fit, fit._fit_blocks, bricks._sample, polish._project):
         [code] = kernel.inspect_asm().values()
         found = re.findall(
             r"^\s*v?(?:add|sub|mul|div|sqrt|min|max|fn?m(?:add|sub)\d+)([ps])[sd]\s.*%([xyz]mm)", code, re.M

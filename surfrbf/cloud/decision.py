@@ -82,7 +82,7 @@ def _join_pieces(tiling: Tiling, points: Floats, drafts: Drafts) -> tuple[Single
 
 
 def _overlap_votes(points: Floats, samples: Oriented, areas: Singles, overlaps: Oriented) -> tuple[Indices, Singles]:
-    """Pairs of pieces (2, e), and the summed votes for their agreeing. A halo's sample is mostly a sample of its own tile too."""
+    """Pairs of pieces (2, e), and the summed votes for their agreeing."""
     met = np.searchsorted(samples.rows, overlaps.rows).clip(max=len(samples.rows) - 1)
     apart = lengths(points.take(overlaps.rows, axis=0) - points.take(samples.rows[met], axis=0))
     cosines = np.einsum("nc,nc->n", overlaps.vectors, samples.vectors.take(met, axis=0))

@@ -79,7 +79,7 @@ def _finish_tiles(tiling: Tiling, scan: Scan, drafts: Drafts, decision: Decision
         joiner.add(*part.dipoles)
         table.add(**{name: getattr(part, name) for name in ("normals", "confidence", "clutter", "spacings", "lifts")})
         given += part.given
-    kept = {"noise": traits.noise, "strides": traits.strides, "roughness": traits.roughness}
+    kept: dict = {"noise": traits.noise, "strides": traits.strides, "roughness": traits.roughness}
     return Samples(joiner.dipoles(), **table.arrays() | kept, given=2 * given > len(tiles))
 
 

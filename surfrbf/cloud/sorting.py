@@ -31,7 +31,7 @@ Box = tuple[Floats, Floats]
 
 @dataclass(frozen=True)
 class Scan:
-    """A cloud whose points, those of `tree`, and viewpoints are in the unit cube of `frame`; and counts of the input."""
+    """A cloud in the unit cube of `frame`, viewpoints included; the tree of its points; and counts of the input."""
 
     frame: Frame
     cloud: Cloud

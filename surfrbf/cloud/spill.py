@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
+
 from surfrbf.compute.store import Table
 from surfrbf.compute.threads import take_rows
 from surfrbf.compute.tiling import Tiling
@@ -20,7 +22,7 @@ class Spilled(NamedTuple):
 
 def spill(tiling: Tiling, chunks: Iterable[Cloud]) -> Spilled:
     """What only some of the chunks have is unknown in the others."""
-    table, read, likes = tiling.store.table(), 0, {}
+    table, read, likes = tiling.store.table(), 0, dict[str, np.ndarray]()
     for chunk in chunks:
         read, before = read + len(chunk.points), table.count("points")
         rows, _ = finite_rows(chunk.points)

@@ -1,6 +1,7 @@
 """Opens the tiling that a job needs: one tile in memory if that fits, and otherwise tiles in scratch files."""
 
 import gc
+import logging
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -15,6 +16,8 @@ from surfrbf.compute.store import Store
 from surfrbf.compute.threads import usable_cores, using_threads
 from surfrbf.compute.tiling import Tiling
 from surfrbf.core.options import TRIANGLES_PER_POINT, Options
+
+log = logging.getLogger(__name__)
 
 
 class Resources(ExitStack):
@@ -43,6 +46,7 @@ class Resources(ExitStack):
         return self._in_files(int(min(triangles, 2**60)) // TRIANGLES_PER_POINT) if is_tight else tiling
 
     def _in_files(self, points: int) -> Tiling:
+        log.info("Working in tiles")
         options, tile = self.options, self.budget.tile(points)
         if not gc.isenabled():  # The command line switches it off, but a long run must not keep its garbage.
             gc.enable()

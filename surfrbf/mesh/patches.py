@@ -1,4 +1,4 @@
-"""Patches, the regions' shares of a mesh: storing them, finding the parts that they form together, and measuring from them."""
+"""Patches, the regions' shares of a mesh: storing them, joining their parts, and measuring from them."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

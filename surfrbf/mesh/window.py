@@ -18,6 +18,8 @@ from surfrbf.mesh.extract.polish import polish
 from surfrbf.mesh.extract.trim import Outline, trim
 from surfrbf.mesh.topology.handles import false_handle_pins
 from surfrbf.mesh.topology.parts import corners_in, label_parts, support_of
+from surfrbf.space.octree import cubes_of, from_splits, leaves
+from surfrbf.space.tree import BITS, morton_codes, points_in
 
 # In a brick's own sides, how far from the region it may be. An object needs the bricks that touch it. A scene needs to
 # see across the gaps that it fills.
@@ -90,7 +92,7 @@ def mesh_region(
     whole, cube = Mesh(vertices, faces, normals), region.cube
     pins = nothing if samples is None else false_handle_pins(whole, samples, cube, closed=bool(inner.all()))
     sites = layout.tree.points[points_in(layout.tree, cube[:3], cube[3], region.room)]
-    return Meshed(_patch(whole, own, marched, ends, sites), pins, np.count_nonzero(own))
+    return Meshed(_patch(whole, own, marched, ends, sites), pins, int(np.count_nonzero(own)))
 
 
 def _in_window(cubes: Floats, region: Region, margin: float) -> Flags:

@@ -34,7 +34,8 @@ def plan_cells(
     finest = frame.side * np.sqrt(TRIANGLES_PER_CELL * area / tiling.store.triangle_room())
     if length < finest:
         raise OptionError(
-            f"resolution {resolution} makes more triangles than fit in {tiling.store.name}; use {1.2 * finest:.2g} or more"
+            f"resolution {resolution} makes more triangles than fit in {tiling.store.name}; "
+            f"use {1.2 * finest:.2g} or more"
         )
     return tiling, length / frame.side
 

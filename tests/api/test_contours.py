@@ -6,10 +6,11 @@ from scipy.spatial.transform import Rotation
 from topology import volume
 from truth import assert_solid, circle, noisy, sampled
 
-from surfrbf import reconstruct
-from surfrbf.cloud.clean import clean
+from surfrbf import Cloud, reconstruct
 from surfrbf.cloud.contours.stack import find_stack
-from surfrbf.cloud.neighborhoods import find_neighborhoods
+from surfrbf.cloud.sorting import sort_scan
+from surfrbf.cloud.spill import spill
+from surfrbf.compute.tiling import Tiling
 
 BALL = 4 / 3 * np.pi
 THROUGH_BALL = np.arange(-0.95, 1, 0.1)
@@ -122,7 +123,7 @@ def test_other_clouds_are_not_stacks():
     lines = np.column_stack([x, y, 0.08 * np.sin(5 * x) * np.cos(4 * y)])
     two_sheets = np.vstack([lines, lines + np.array([0, 0, 0.3])])
     for points in (lines, two_sheets, lattice(80, 80, 5), sampled("ring")[0], noisy(sampled("ball")[0], 0.01)):
-        assert find_stack(find_neighborhoods(clean(points).points)) is None
+        assert find_stack(sort_scan(Tiling(), spill(Tiling(), [Cloud(points)])).tree) is None
 
 
 def test_rod_through_a_ring_stays_whole_and_apart():

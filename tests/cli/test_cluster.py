@@ -8,8 +8,9 @@ import pytest
 from distributed import Client
 from places import PROGRAMS
 from scanning import write_cloud
-from surfrbf.tiles import mesher
 from truth import noisy, sampled
+
+from surfrbf.mesh.patches import PatchStore
 
 LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
 
@@ -58,13 +59,13 @@ def test_workers_give_the_same_mesh(cluster, mesh_of, words):
 
 def test_a_killed_worker_changes_nothing(cluster, mesh_of, monkeypatch):
     address, (victim, _) = cluster
-    expected, put = mesh_of(), mesher.Pile.put
+    expected, put = mesh_of(), PatchStore.put
 
     def put_and_kill(*arguments):
         victim.kill()
         put(*arguments)
 
-    monkeypatch.setattr(mesher.Pile, "put", put_and_kill)
+    monkeypatch.setattr(PatchStore, "put", put_and_kill)
     assert mesh_of("--scheduler", address) == expected
     assert victim.wait(10) < 0
 

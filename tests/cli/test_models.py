@@ -81,4 +81,4 @@ def test_a_plain_reconstruction_imports_none_of_this(ring, old):
     done = run("surfrbf", "reconstruct", ring, "-o", old, "--resolution", 0.1, env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "surfrbf.pipeline.stages" in imported
-    assert not imported & {"matplotlib", "igl", "fast_simplification", "surfrbf.model.file", "surfrbf.distance"}
+    assert not imported & {"matplotlib", "igl", "fast_simplification", "surfrbf.model.file", "surfrbf.model.signed"}

@@ -179,7 +179,7 @@ def test_ragged_tiles_are_simplified_too(reconstruct, scan, monkeypatch):
 
 def test_a_small_scan_stays_whole_under_a_limit(surfrbf, ring, tmp_path, caplog):
     assert surfrbf("reconstruct", ring, "-o", tmp_path / "a.ply", *TILED, "--resolution", 0.05).returncode == 0
-    assert "Meshing" in caplog.messages and "Welding the tiles" not in caplog.messages
+    assert "Meshing" in caplog.messages and "Working in tiles" not in caplog.messages
 
 
 def test_threads_do_not_change_the_mesh(reconstruct, scan):
@@ -199,7 +199,7 @@ def test_tiles_start_by_themselves_in_a_small_container(surfrbf, scan, tmp_path,
     monkeypatch.setattr("surfrbf.compute.budget.usable_memory", lambda: 400_000_000)
     scan(sampled("ball", 150_000)[0])
     assert surfrbf("reconstruct", tmp_path / "scan.ply", "-o", tmp_path / "mesh.ply").returncode == 0
-    assert "Welding the tiles" in caplog.messages
+    assert "Working in tiles" in caplog.messages
 
 
 def test_memory_stays_under_the_limit(tmp_path):

@@ -32,7 +32,7 @@ def test_random_signs_give_a_closed_manifold(seed, depth, levels, bias, from_one
     rng = np.random.default_rng(seed)
     octree = random_octree(rng, depth, balanced=True)
     seeds = rng.choice(leaves(octree), 1) if from_one_brick else leaves(octree)
-    vertices, faces, _ = contour(follow_surface(noise_field(rng, levels, bias), octree, seeds))
+    vertices, faces, _ = contour(follow_surface(noise_field(rng, levels, bias), octree, seeds, octree.children < 0))
     assume(len(faces))
     found = topology(faces)
     assert (found.open_edges, found.tangled_edges) == (0, 0)

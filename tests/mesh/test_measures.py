@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import trimesh
 
-from surfrbf.mesh.query.measures import distances_to_mesh, measure
+from surfrbf.mesh.query.measures import measure
 
 
 @pytest.fixture(scope="module")
@@ -30,12 +30,3 @@ def test_area_and_volume(torus):
 def test_one_bad_triangle_is_not_watertight(torus, damage):
     vertices, faces = arrays(torus)
     assert not measure(vertices, damage(faces)).watertight
-
-
-def test_distances(torus):
-    rng = np.random.default_rng(0)
-    points = trimesh.sample.sample_surface(torus, 200, seed=0)[0] + rng.normal(0, 0.005, (200, 3))
-    wanted = trimesh.proximity.closest_point_naive(torus, points)[1]
-    found = distances_to_mesh(*arrays(torus), np.array(points))
-    assert (found > wanted - 1e-12).all()
-    assert np.mean(found < wanted + 1e-12) >= 0.99

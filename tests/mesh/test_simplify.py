@@ -7,7 +7,7 @@ from shapes import SHAPES
 from truth import assert_identical, assert_sheet, assert_solid, hills, mean_error, sampled, share_facing, terrain
 
 import surfrbf
-from surfrbf.mesh.query.closest import exact_distances
+from surfrbf.mesh.query.closest import distances_to_mesh
 
 
 def slow_distances(vertices, faces, points):
@@ -46,11 +46,11 @@ def test_the_report_measures_the_simplified_mesh():
     assert mesh.report.accuracy_met is False
 
 
-def test_exact_distances_from_triangles_of_any_size():
+def test_distances_to_mesh_from_triangles_of_any_size():
     rng = np.random.default_rng(0)
     vertices, points = rng.uniform(0, 1, (60, 3)), rng.uniform(-0.5, 1.5, (300, 3))
     faces = np.array([rng.choice(60, 3, replace=False) for _ in range(100)], np.int32)
-    np.testing.assert_allclose(exact_distances(vertices, faces, points), slow_distances(vertices, faces, points))
+    np.testing.assert_allclose(distances_to_mesh(vertices, faces, points), slow_distances(vertices, faces, points))
 
 
 def test_a_generous_limit_changes_nothing():

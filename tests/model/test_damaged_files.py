@@ -66,7 +66,7 @@ def test_a_wrong_value_with_a_right_checksum_keeps_indices_in_bounds(arrays, pat
         field = surface.field
         assert field.octree.children.max() + 8 <= len(field.spans) == len(field.octree.cubes)
         assert 0 <= field.spans.min() <= field.spans.max() <= len(field.centers)
-        assert evaluate(field, surface.guide.tree.points).shape == (len(surface.guide.sizes), 4)
+        assert evaluate(field, surface.sizing.tree.points).shape == (len(surface.sizing.sizes), 4)
 
 
 @pytest.mark.parametrize("name", sorted(set(LAYOUT) - {"surfrbf_surface", "resolution", "max_faces"}))

@@ -1,4 +1,4 @@
-"""The sizing field: sites, thinned from the samples, that tell the mesher where the surface is and how fine to mesh it."""
+"""The sizing field: some of the samples, its sites, tell where the surface is and how fine to mesh it."""
 
 from typing import NamedTuple
 
@@ -101,7 +101,7 @@ def _make_plan(scales: LocalScales, points: int) -> Plan:
 
 
 def _planned(positions: Floats, scales: LocalScales, plan: Plan) -> tuple[PointTree, Singles, Singles]:
-    """A tree, areas and sizes. The sites are in single precision, as a model file holds them, so that both give the same mesh."""
+    """The sites are rounded to single precision, as in a model file, so that both give the same mesh."""
     sizes = np.maximum(plan.scale * _relative_sizes(scales, plan.turn), scales.floors).astype(np.float32)
     tree, order = index_points(positions.astype(np.float32).astype(np.float64))
     return tree, scales.areas[order], sizes[order]
