@@ -1,96 +1,110 @@
-"""Decides once, for all tiles, how their pieces fit together, which side is outside, and whether the scan is closed."""
+"""Decides once, for all tiles, which side is outside and whether the scan is closed.
 
-from dataclasses import dataclass
+The scan is first tried as a solid, on the votes alone. Further evidence is gathered only if that leaves a doubt.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.cloud.drafts import Drafts, Oriented
-from surfrbf.cloud.neighborhoods import find_neighborhoods
-from surfrbf.cloud.orient.clusters import merge_clusters
-from surfrbf.cloud.orient.normals import Normals
-from surfrbf.cloud.orient.outside import Hints, choose_sides
-from surfrbf.cloud.sorting import Scan
-from surfrbf.compute.tiling import Tiling
-from surfrbf.core.arrays import Floats, Indices, Singles
-from surfrbf.core.options import Options
+from surfrbf.cloud.orient.problem import Problem
+from surfrbf.cloud.orient.scene import guess_scanner, is_built, scene_evidence
+from surfrbf.cloud.orient.solid import enclosure, inverted_bodies, outward_signs, seen_from_outside, winding_normals
+from surfrbf.cloud.samples import Drafted
+from surfrbf.core.arrays import Floats, Singles
 from surfrbf.space.neighbors import nearest
-from surfrbf.space.tree import PointTree, subtree
-from surfrbf.space.vectors import lengths
+from surfrbf.space.tree import PointTree
+from surfrbf.space.winding import winding_numbers
 
-_LEAST_SAY = 1e-3  # So that foliage joins up too.
-_BESIDE = 2.0  # In spacings: a halo's sample votes only on a sample this close to it.
+_DOUBTFUL = 0.02  # The share of unsure normals, or of stray winding numbers, that is worth a second look.
 
 
-@dataclass(frozen=True)
-class Decision:
-    """signs : (pieces,) the factor that turns each drafted piece outside.
-    exceptions : subsample and a further factor for those nearest to each, if given sides proved wrong in places.
-    facing : whether each normal is to be turned to its viewpoint, which is `viewpoint` unless the cloud has its own.
-    scale : of the dipoles' areas.
+class Decision(NamedTuple):
+    """signs : (clusters,) the factor that turns each one outside.
+    guide : if whole clusters do not do, the subsample with its final normals, and their factors on the clusters' signs.
     """
 
     closed: bool
     signs: Singles
-    exceptions: tuple[PointTree, Singles] | None
-    facing: bool
-    viewpoint: Floats | None
-    scale: float
+    guide: tuple[PointTree, Singles, Singles] | None = None
 
-    def turned(self, points: Floats, samples: Oriented) -> Singles:
+    def normals(self, points: Floats, samples: Drafted) -> Singles:
         """The samples' normals, toward the outside."""
-        signs = self.signs[samples.pieces]
-        if self.exceptions is not None:
-            signs *= self.exceptions[1][nearest(self.exceptions[0], points, 1)[0][:, 0]]
-        return samples.vectors * signs[:, None]
+        vectors = samples.vectors * self.signs[samples.clusters, None]
+        if self.guide is None:
+            return vectors
+        tree, normals, factors = self.guide
+        found, distances = nearest(tree, points, 1)
+        return np.where(distances[:, None] == 0, normals[found[:, 0]], vectors * factors[found])
 
 
-def decide(tiling: Tiling, scan: Scan, drafts: Drafts, options: Options) -> Decision:
-    """`choose_sides`, on the subsample."""
-    signs, bodies = _join_pieces(tiling, scan.tree.points, drafts)
-    chosen = drafts.subsample.samples
-    some = Oriented._make(column.take(chosen, axis=0) for column in drafts.samples)
-    cloud = find_neighborhoods(subtree(scan.tree, some.rows)).with_areas(
-        drafts.traits.areas[chosen] * drafts.subsample.weights
-    )
-    pieces = np.unique(bodies[some.pieces], return_inverse=True)[1].astype(np.int32)
-    normals = Normals(some.vectors * signs[some.pieces, None], pieces, some.confidence, drafts.sided)
-    viewpoints = None if scan.cloud.viewpoints is None else scan.cloud.viewpoints[some.rows]
-    if options.viewpoint is not None:
-        viewpoints = scan.frame.to_unit(np.broadcast_to(options.viewpoint, some.vectors.shape))
-    hints = Hints(options.closed, viewpoints, options.viewpoint is None)
-    sides = choose_sides(cloud, normals, hints, drafts.traits.noise[chosen])
-    turns = np.sign(np.einsum("nc,nc->n", normals.vectors, sides.normals.vectors))
-    majority = _signs(np.bincount(bodies[some.pieces], turns, len(signs)))[bodies]
-    others = turns * majority[some.pieces]
-    exceptions = (cloud.tree, others) if drafts.sided and (others < 0).any() else None
-    has_own = options.viewpoint is None and scan.cloud.viewpoints is not None
-    viewpoint = None if sides.faced is None or has_own else sides.faced[0].copy()
-    return Decision(sides.closed, signs * majority, exceptions, sides.faced is not None, viewpoint, sides.scale)
+def decide(problem: Problem, closed: bool | None, viewpoint: Floats | None, has_rays: bool) -> Decision:
+    """`closed` forces the choice. `viewpoint` saw some of the points; with rays, each one's own is known."""
+    signs = problem.solve()
+    if np.mean(problem.samples.known != 0) > 0.5:
+        return _as_stated(problem, signs, closed, viewpoint, has_rays)
+    solid, outward, holds = _as_solid(problem, signs)
+    if closed or (holds and not _is_room(problem, outward, viewpoint)):
+        return solid._replace(closed=closed is not False)
+    first = problem.vectors(signs)
+    first *= outward_signs(problem, first)[:, None]
+    return Decision(False, problem.solve(scene_evidence(problem, first, viewpoint)))
 
 
-def _join_pieces(tiling: Tiling, points: Floats, drafts: Drafts) -> tuple[Singles, Indices]:
-    """The sign that makes each drafted piece agree with those that it touches, and the body that they form."""
-    jobs = (
-        (points, drafts.samples, drafts.traits.areas, Oriented._make(column[rows] for column in drafts.overlaps))
-        for rows in tiling.tiles(len(drafts.overlaps.rows))
-    )
-    ends, votes = (np.concatenate(parts, axis=-1) for parts in zip(*tiling.map(_overlap_votes, jobs), strict=True))
-    signs, bodies = merge_clusters(len(drafts.backing), ends, votes, len(votes))
-    if drafts.sided:
-        signs *= _signs(np.bincount(bodies, signs * drafts.backing))[bodies]
-    return signs, bodies
+def _as_solid(problem: Problem, signs: Singles) -> tuple[Decision, Singles, bool]:
+    """With the subsample's outward normals, and whether they enclose a volume."""
+    vectors, samples = problem.vectors(signs), problem.samples
+    turns = outward_signs(problem, vectors)
+    vectors, signs = vectors * turns[:, None], signs * problem.of_pieces(turns)
+    first = enclosure(problem, vectors)
+    is_unsure = np.mean(samples.confidence < 0.5) > _DOUBTFUL
+    if not is_unsure and (first.error < 2 * _DOUBTFUL or (not first.holds and not problem.pieces.any())):
+        return Decision(True, signs), vectors, first.holds
+    seen = problem.solve(seen_from_outside(problem, vectors))
+    better = problem.vectors(seen)
+    if not enclosure(problem, better).holds:
+        return Decision(True, signs), vectors, first.holds
+    if problem.counts.max() > 1:
+        return Decision(True, seen), better, True
+    better = winding_normals(problem, better)
+    return _guided(problem, seen, better), better, True
 
 
-def _overlap_votes(points: Floats, samples: Oriented, areas: Singles, overlaps: Oriented) -> tuple[Indices, Singles]:
-    """Pairs of pieces (2, e), and the summed votes for their agreeing."""
-    met = np.searchsorted(samples.rows, overlaps.rows).clip(max=len(samples.rows) - 1)
-    apart = lengths(points.take(overlaps.rows, axis=0) - points.take(samples.rows[met], axis=0))
-    cosines = np.einsum("nc,nc->n", overlaps.vectors, samples.vectors.take(met, axis=0))
-    votes = cosines**3 * (overlaps.confidence * samples.confidence[met] + _LEAST_SAY)
-    close = (apart < _BESIDE * np.sqrt(areas[met])) & (overlaps.pieces != samples.pieces[met])
-    pairs, which = np.unique((overlaps.pieces.astype(np.int64) << 32 | samples.pieces[met])[close], return_inverse=True)
-    return np.array([pairs >> 32, pairs & 0xFFFFFFFF], np.int32), np.bincount(which, votes[close]).astype(np.float32)
+def _as_stated(
+    problem: Problem, signs: Singles, closed: bool | None, viewpoint: Floats | None, has_rays: bool
+) -> Decision:
+    """The input's sides stand, unless they make a body that is inside out and no room."""
+    vectors = problem.vectors(signs)
+    stated = enclosure(problem, vectors)
+    if not has_rays and stated.error > 2 * _DOUBTFUL:
+        turned = vectors * inverted_bodies(problem, vectors)[:, None]
+        found = enclosure(problem, turned)
+        is_tight = found.holds and found.leak < _DOUBTFUL and found.error < stated.error / 2
+        if is_tight and (closed or not _is_room(problem, turned, viewpoint, stated_inward=True)):
+            return _guided(problem, signs, turned)._replace(closed=closed is not False)
+        if closed and enclosure(problem, -vectors).leak < stated.leak - 2 * _DOUBTFUL:
+            return Decision(True, -signs)
+    if closed or (stated.holds and not _is_inside(problem, vectors, viewpoint)):
+        return Decision(closed is not False, signs)
+    if (
+        viewpoint is not None
+        and np.dot(scene_evidence(problem, vectors, viewpoint), signs[problem.samples.clusters]) < 0
+    ):
+        return Decision(False, -signs)
+    return Decision(False, signs)
 
 
-def _signs(values: np.ndarray) -> Singles:
-    return np.where(values < 0, np.float32(-1), np.float32(1))
+def _guided(problem: Problem, signs: Singles, normals: Singles) -> Decision:
+    factors = np.where(np.einsum("nc,nc->n", normals, problem.vectors(signs)) < 0, np.float32(-1), np.float32(1))
+    return Decision(True, signs, (problem.tree, normals, factors))
+
+
+def _is_room(problem: Problem, outward: Singles, viewpoint: Floats | None, stated_inward: bool = False) -> bool:
+    """Whether an enclosure was scanned from within."""
+    if viewpoint is None and is_built(problem):
+        return stated_inward or _is_inside(problem, outward, guess_scanner(problem, outward))
+    return _is_inside(problem, outward, viewpoint)
+
+
+def _is_inside(problem: Problem, outward: Singles, position: Floats | None) -> bool:
+    return position is not None and bool(winding_numbers(problem.dipoles(outward), position[None].copy())[0] > 0.5)

@@ -1,16 +1,18 @@
 """A cloud together with each point's neighbors and the shape they form."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from surfrbf.cloud.planes import Planes, fit_planes
+from surfrbf.cloud.walls import keep_own_side
 from surfrbf.compute.jit import kernel, unsigned
 from surfrbf.compute.threads import in_pieces, spread, take_rows
 from surfrbf.core.arrays import Flags, Indices, Ints, Singles
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import PointTree, build_tree
+from surfrbf.space.vectors import lengths
 
 NEIGHBORS = 16  # The point included: enough for a steady quadric, few enough to stay on one side of a thin wall.
 RUN = 128  # Points in Morton order lie close together, so a run of them is a region to take statistics over.
@@ -18,21 +20,21 @@ RUN = 128  # Points in Morton order lie close together, so a run of them is a re
 
 @dataclass(frozen=True)
 class Neighborhoods:
-    """`neighbors` (n, NEIGHBORS) starts with the point itself; `radii` (n,) is the distance to the last one."""
+    """`neighbors` (n, NEIGHBORS) starts with the point itself; `radii` (n,) is the distance to the last one.
+
+    With `facing` (n, 3), the file's unit normals or zeros, the neighbors are those on the point's own side of a wall.
+    """
 
     tree: PointTree
     neighbors: Indices
     radii: Singles
     planes: Planes
+    facing: Singles | None
 
     @cached_property
     def areas(self) -> Singles:
         """The share of the surface that each point stands for."""
         return self.radii**2 * np.float32(np.pi / (NEIGHBORS - 1))
-
-    def with_areas(self, areas: Singles) -> "Neighborhoods":
-        """For points whose shares of the surface are known otherwise."""
-        return replace(self, radii=np.sqrt(areas * np.float32((NEIGHBORS - 1) / np.pi)))
 
     def keeping(self, kept: Flags) -> "Neighborhoods":
         """The neighborhoods of some of the points. Only those that lose a neighbor are measured again."""
@@ -40,9 +42,9 @@ class Neighborhoods:
             return self
         rows = np.flatnonzero(kept)
         points = take_rows(self.tree.points, rows)
-        tree = build_tree(points)
+        tree, facing = build_tree(points), None if self.facing is None else take_rows(self.facing, rows)
         if 2 * len(rows) <= len(kept):
-            return find_neighborhoods(tree)
+            return find_neighborhoods(tree, facing)
         neighbors, lost = np.empty((len(rows), NEIGHBORS), np.int32), np.empty(len(rows), bool)
         renamed = np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, -1)
         spread(_rename, len(rows), 1 << 15, self.neighbors, rows, renamed, neighbors, lost)
@@ -51,7 +53,7 @@ class Neighborhoods:
         stale = np.flatnonzero(lost)
         neighbors[stale], radii[stale] = nearest(tree, points[stale], NEIGHBORS)
         normals[stale], shapes[:, stale] = fit_planes(points, neighbors, NEIGHBORS, stale)
-        return Neighborhoods(tree, neighbors, radii, Planes(normals, shapes))
+        return Neighborhoods(tree, neighbors, radii, Planes(normals, shapes), facing)
 
 
 @kernel
@@ -64,10 +66,13 @@ def _rename(start: int, stop: int, old: Indices, rows: Ints, renamed: Indices, n
         lost[row] = signs < 0
 
 
-def find_neighborhoods(tree: PointTree) -> Neighborhoods:
+def find_neighborhoods(tree: PointTree, facing: Singles | None = None) -> Neighborhoods:
     """Of at least NEIGHBORS distinct points."""
     neighbors, radii = nearest(tree, tree.points, NEIGHBORS)
-    return Neighborhoods(tree, neighbors, radii, fit_planes(tree.points, neighbors, NEIGHBORS))
+    if facing is not None:
+        rows = keep_own_side(tree, facing, neighbors)
+        radii[rows] = lengths(tree.points[neighbors[rows]] - tree.points[rows, None]).max(axis=1)
+    return Neighborhoods(tree, neighbors, radii, fit_planes(tree.points, neighbors, NEIGHBORS), facing)
 
 
 def regional(values: Singles, run: int = RUN) -> Singles:

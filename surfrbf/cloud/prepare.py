@@ -7,22 +7,25 @@ import numpy as np
 
 from surfrbf.cloud.contours.stack import Stack, find_stack
 from surfrbf.cloud.decision import Decision, decide
-from surfrbf.cloud.drafts import Drafts, Oriented, any_known, draft_tiles
-from surfrbf.cloud.neighborhoods import NEIGHBORS, find_neighborhoods
-from surfrbf.cloud.orient.normals import Normals
-from surfrbf.cloud.orient.outside import face_viewpoints
-from surfrbf.cloud.samples import DOUBLED, Samples, Traits, finish_samples
+from surfrbf.cloud.drafts import any_known, draft_tiles
+from surfrbf.cloud.normals import clutter_of
+from surfrbf.cloud.orient.known import are_rays
+from surfrbf.cloud.samples import Drafted, Samples
 from surfrbf.cloud.sorting import Scan, sort_cloud, sort_scan
 from surfrbf.cloud.spill import Spilled, spill
 from surfrbf.compute.tiling import Tiling
+from surfrbf.core.arrays import Floats, Singles, subsample
 from surfrbf.core.geometry import Cloud
 from surfrbf.core.options import Options
 from surfrbf.space.frame import Frame
 from surfrbf.space.joining import TreeJoiner
 from surfrbf.space.tree import PointTree, subtree
-from surfrbf.space.winding import make_dipoles
+from surfrbf.space.winding import Dipoles, make_dipoles
 
 log = logging.getLogger(__name__)
+
+_DOUBLED = 0.15  # A real scene has a smaller share of its points on what look like thin walls.
+_MOSTLY = 0.9  # With this share of its normals given, a cloud counts as having them.
 
 
 class Prepared(NamedTuple):
@@ -52,43 +55,45 @@ def _filled(tiling: Tiling, stack: Stack) -> Scan:
 
 
 def _sampled(tiling: Tiling, scan: Scan, options: Options, with_strays: bool) -> Prepared:
+    rays, viewpoint = _viewpoints(scan, options)
     for with_thin_walls in (True, False):  # Two close sheets that enclose nothing are scans that were not aligned.
-        drafts = draft_tiles(tiling, scan, with_thin_walls, with_strays)
-        decision = decide(tiling, scan, drafts, options)
-        if decision.closed or any_known(scan.cloud.normals) or drafts.thin_share <= DOUBLED:
+        drafts = draft_tiles(tiling, scan, rays, with_thin_walls, with_strays)
+        decision = decide(drafts.problem, options.closed, viewpoint, rays is not None)
+        if decision.closed or drafts.thin_share <= _DOUBLED:
             break
-    samples = _finish_tiles(tiling, scan, drafts, decision)
-    tiling.store.discard(*drafts.samples, *drafts.overlaps, drafts.traits.areas, drafts.traits.lifts)
+    samples = _finish_tiles(tiling, scan.tree, drafts.samples, decision)
     scan = scan.keeping(tiling, drafts.used)
     return Prepared(scan, scan.tree, samples, decision.closed)
 
 
-def _finish_tiles(tiling: Tiling, scan: Scan, drafts: Drafts, decision: Decision) -> Samples:
-    tiles, traits, given = tiling.tiles(len(drafts.samples.rows)), drafts.traits, 0
+def _viewpoints(scan: Scan, options: Options) -> tuple[Floats | None, Floats | None]:
+    """Each point's own, if they saw their points; or else one that saw some of them."""
+    stated, points = scan.cloud.viewpoints, scan.tree.points
+    if options.viewpoint is not None:
+        stated = np.broadcast_to(scan.frame.to_unit(np.array([options.viewpoint], float)), points.shape)
+    if stated is None:
+        return None, None
+    if are_rays(points, stated):
+        return stated, None
+    return None, next((row for row in subsample(stated) if np.isfinite(row).all()), None)
+
+
+def _finish_tiles(tiling: Tiling, tree: PointTree, drafted: Drafted, decision: Decision) -> Samples:
+    tiles = tiling.tiles(len(drafted.rows))
     joiner, table = TreeJoiner(tiling.store, len(tiles)), tiling.store.table()
-    jobs = (
-        (
-            scan,
-            Oriented._make(each[rows] for each in drafts.samples),
-            Traits._make(each[rows] for each in traits),
-            decision,
-        )
-        for rows in tiles
-    )
-    for part in tiling.map(_finish, jobs):
-        joiner.add(*part.dipoles)
-        table.add(**{name: getattr(part, name) for name in ("normals", "confidence", "clutter", "spacings", "lifts")})
-        given += part.given
-    kept: dict = {"noise": traits.noise, "strides": traits.strides, "roughness": traits.roughness}
-    return Samples(joiner.dipoles(), **table.arrays() | kept, given=2 * given > len(tiles))
+    for dipoles, columns in tiling.map(_finish, ((tree, drafted.part(rows), decision) for rows in tiles)):
+        joiner.add(*dipoles)
+        table.add(**columns)
+    given, kept = bool(subsample(drafted.believed).mean() > _MOSTLY), ("spacings", "noise", "strides", "roughness")
+    tiling.store.discard(*(column for name, column in drafted._asdict().items() if name not in kept))
+    return Samples(joiner.dipoles(), **table.arrays(), **{name: getattr(drafted, name) for name in kept}, given=given)
 
 
-def _finish(scan: Scan, own: Oriented, traits: Traits, decision: Decision) -> Samples:
-    tree = subtree(scan.tree, own.rows)
-    normals = Normals(decision.turned(tree.points, own), own.pieces, own.confidence, sided=False)
-    if decision.facing and len(own.rows) >= NEIGHBORS:
-        viewpoints = np.asarray(scan.cloud.viewpoints)[own.rows] if decision.viewpoint is None else decision.viewpoint
-        normals = face_viewpoints(find_neighborhoods(tree), normals, viewpoints, traits.noise)
-    areas, clutter = traits.areas * np.float32(decision.scale), None if decision.closed else normals.clutter
-    dipoles = make_dipoles(tree, normals.vectors, areas, clutter)
-    return finish_samples(traits, own.vectors, normals, dipoles, decision.closed)
+def _finish(whole: PointTree, own: Drafted, decision: Decision) -> tuple[Dipoles, dict[str, Singles]]:
+    tree = subtree(whole, own.rows)
+    normals = decision.normals(tree.points, own)
+    turns = np.einsum("nc,nc->n", normals, own.vectors)
+    confidence = np.maximum(own.confidence, own.believed & (own.known * turns > 0))
+    clutter = np.zeros_like(confidence) if decision.closed else clutter_of(confidence)
+    columns = {"normals": normals, "confidence": confidence, "clutter": clutter, "lifts": own.lifts * turns}
+    return make_dipoles(tree, normals, own.areas, clutter), columns

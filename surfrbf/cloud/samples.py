@@ -4,27 +4,29 @@ from typing import NamedTuple
 
 import numpy as np
 
+from surfrbf.cloud.areas import voronoi_areas
 from surfrbf.cloud.neighborhoods import NEIGHBORS, RUN, Neighborhoods, regional
-from surfrbf.cloud.orient.normals import Normals, consistent_normals, steps_to_nearest, usable_normals
-from surfrbf.cloud.planes import LIFT, ROUGHNESS, fit_planes
-from surfrbf.cloud.scale import FEW_NEIGHBORS
-from surfrbf.core.arrays import Flags, Ints, Singles
+from surfrbf.cloud.normals import choose_normals, steps_to_nearest
+from surfrbf.cloud.orient.clusters import Graph, cluster
+from surfrbf.cloud.orient.known import known_sides
+from surfrbf.cloud.orient.votes import agreement, edge_votes, weigh
+from surfrbf.core.arrays import Flags, Floats, Indices, Ints, Singles
 from surfrbf.space.winding import Dipoles
 
 _STEP_TO_NOISE = 1 / (0.6745 * np.sqrt(2))  # From the median difference of two normal errors to their deviation.
-DOUBLED = 0.15  # A real scene has a smaller share of its points on what look like thin walls.
-_MOSTLY = 0.9  # With this share of its normals given, a cloud counts as having them.
 _LEAST_NOISE = 0.45  # Of the roughness. With estimated normals, the steps of quantized points can all be zero.
+_DOUBTED, _BACKED = 0.35, 0.85  # The mean strength of the votes around a normal for no confidence in it, and for full.
+_LEAST_SAY = 0.1  # Of a normal with no confidence, so that foliage joins up too.
 
 
 class Samples(NamedTuple):
     """All points, or one in `strides` where the cloud is denser than its noise or its scan lines can resolve.
 
-    dipoles : the samples' positions, indexed.
+    dipoles : the samples' positions, indexed, with the areas of their Voronoi cells.
     normals : (m, 3) unit vectors to the outside.
     confidence : (m,) in the normal, from 0 to 1.
     clutter : (m,) from 0 on a sheet to 1 in foliage and the like; 0 throughout a closed object.
-    spacings : (m,) the side of the square that a sample stands for.
+    spacings : (m,) the side of the square that a sample stands for, on average over its neighborhood.
     noise : (m,) the standard deviation of the points about the surface.
     strides : (m,) how many points a sample stands for.
     lifts : (m,) the height above the neighbors' plane.
@@ -44,50 +46,55 @@ class Samples(NamedTuple):
     given: bool
 
 
-class Traits(NamedTuple):
-    """What is known of each sample before it has an outside. `believed` marks the given normals that hold."""
+class Drafted(NamedTuple):
+    """Samples before they have an outside, by their rows among the sorted points.
 
+    vectors : normals that agree within each of the `clusters`. A lift is along such a one.
+    known : the weight of the evidence, from rays or from the file, that a vector points outside; negative if inside.
+    believed : which are the file's normals.
+    """
+
+    rows: Indices
+    vectors: Singles
+    clusters: Indices
+    known: Singles
+    believed: Flags
+    confidence: Singles
     areas: Singles
+    spacings: Singles
     noise: Singles
     strides: Ints
     lifts: Singles
     roughness: Singles
-    believed: Flags
+
+    def part(self, chosen: slice | np.ndarray) -> "Drafted":
+        return Drafted._make(column[chosen] for column in self)
 
 
-class Draft(NamedTuple):
-    """The samples' neighborhoods, which points they are, their normals and traits. A lift is along such a normal."""
-
-    cloud: Neighborhoods
-    kept: Flags
-    normals: Normals
-    traits: Traits
-
-
-def draft_samples(cloud: Neighborhoods, given: Singles | None, strides: Ints, on_thin_wall: Flags) -> Draft:
+def draft_samples(
+    cloud: Neighborhoods, strides: Ints, viewpoints: Floats | None, with_thin_walls: bool, most_clusters: int
+) -> tuple[Drafted, Graph]:
+    """The samples by their rows in the cloud, and the votes between their clusters. `viewpoints` saw each point."""
     kept = np.arange(len(strides)) & (strides - 1) == 0
     if np.count_nonzero(kept) < NEIGHBORS:
         kept[:] = True
-    cloud, strides, thin = cloud.keeping(kept), strides[kept], np.flatnonzero(on_thin_wall[kept])
-    planes, shapes = cloud.planes
-    if thin.size:
-        planes[thin], shapes[:, thin] = fit_planes(cloud.tree.points, cloud.neighbors, FEW_NEIGHBORS, thin)
-    vectors, believed = usable_normals(cloud, planes, None if given is None else given.compress(kept, axis=0))
-    roughness = _by_region(shapes[ROUGHNESS], strides)
+    rows = np.flatnonzero(kept).astype(np.int32)
+    cloud, strides = cloud.keeping(kept), strides[rows]
+    vectors, believed, lifts, roughness = choose_normals(cloud, with_thin_walls)
+    roughness = _by_region(roughness, strides)
     steps = np.float32(_STEP_TO_NOISE) * _by_region(steps_to_nearest(cloud, vectors), strides)
     noise = np.clip(steps, np.float32(_LEAST_NOISE) * roughness * ~believed, roughness)
-    normals = consistent_normals(cloud, vectors, believed, noise)
-    lifts = shapes[LIFT] * np.einsum("nc,nc->n", planes, normals.vectors)
-    return Draft(cloud, kept, normals, Traits(cloud.areas, noise, strides, lifts, roughness, believed))
-
-
-def finish_samples(traits: Traits, drafted: Singles, normals: Normals, dipoles: Dipoles, closed: bool) -> Samples:
-    """`normals` are the `drafted` ones, turned outside."""
-    clutter = np.zeros_like(traits.noise) if closed else normals.clutter
-    lifts = traits.lifts * np.sign(np.einsum("nc,nc->n", drafted, normals.vectors))
-    shape = np.sqrt(traits.areas), traits.noise, traits.strides, lifts, traits.roughness
-    given = bool(traits.believed.mean() > _MOSTLY)
-    return Samples(dipoles, normals.vectors, normals.confidence, clutter, *shape, given)
+    votes = edge_votes(cloud, vectors, noise)
+    known, settled = known_sides(cloud, vectors, believed, votes, None if viewpoints is None else viewpoints[rows])
+    if settled:
+        confidence, labels, graph = believed.astype(np.float32), np.zeros(len(rows), np.int32), Graph.of(1)
+    else:
+        confidence = np.clip((agreement(cloud, votes) - _DOUBTED) / (_BACKED - _DOUBTED), 0, 1)
+        weigh(cloud, votes, np.maximum(confidence, np.float32(_LEAST_SAY)), known)
+        signs, labels, graph = cluster(cloud.neighbors, votes, most_clusters)
+        vectors, known, lifts = vectors * signs[:, None], known * signs, lifts * signs
+    shape = voronoi_areas(cloud, vectors, noise), np.sqrt(cloud.areas), noise, strides, lifts, roughness
+    return Drafted(rows, vectors, labels, known, believed, confidence, *shape), graph
 
 
 def _by_region(values: Singles, strides: Ints) -> Singles:

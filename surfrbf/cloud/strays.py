@@ -24,17 +24,15 @@ _IN_DUST, _SPREADINGS = 0.6, 2  # A suspect with this share of floating neighbor
 _ALONE = 8.0  # A radius this many times that of most neighbors, at any angle.
 
 
-def remove_strays(
-    cloud: Neighborhoods, given: Singles | None, usual: float | None = None
-) -> tuple[Neighborhoods, Ints]:
-    """The survey of the remaining points, and their rows in `cloud`. `given` (n, 3) are the input's normals.
+def remove_strays(cloud: Neighborhoods, usual: float | None = None) -> tuple[Neighborhoods, Ints]:
+    """The survey of the remaining points, and their rows in `cloud`.
 
     `usual` is the median radius of a larger cloud that this is a part of. Then there may be no rows, and no new survey.
     """
     rows, is_part = np.arange(len(cloud.radii)), usual is not None
     usual = usual or float(np.median(cloud.radii[:: 1 + len(rows) // 10_000]))
     for attempt in range(_ROUNDS):
-        floating = _floating(cloud, usual, given, rows)
+        floating = _floating(cloud, usual)
         strays = floating | _lifted(cloud) if attempt < 2 else floating
         if len(rows) - np.count_nonzero(strays) < FEWEST_POINTS:
             return cloud, rows[:0] if is_part else rows
@@ -50,7 +48,7 @@ def _lifted(cloud: Neighborhoods) -> Flags:
     return np.abs(shapes[LIFT]) > np.maximum(_LIFTED * shapes[THICKNESS], _CLEAR * cloud.radii)
 
 
-def _floating(cloud: Neighborhoods, usual: float, given: Singles | None, rows: Ints) -> Flags:
+def _floating(cloud: Neighborhoods, usual: float) -> Flags:
     """Sparse points that continue no neighbor's surface."""
     radii, points = cloud.radii, cloud.tree.points
     suspects = np.flatnonzero(radii > _SPARSE * np.minimum(usual, radii[cloud.neighbors[:, -1]]))
@@ -64,10 +62,8 @@ def _floating(cloud: Neighborhoods, usual: float, given: Singles | None, rows: I
     others = cloud.neighbors[suspects, 1:]
     apart = radii[suspects] / np.sort(radii[others], axis=1)[:, len(others.T) // 3]
     doubted = (askew[suspects] > _ASKEW) & ((askew[others].mean(axis=1) > _ASKEW) | (apart > _APART))
-    if given is not None:
-        doubted &= ~_vouched_for(
-            points[others[:, :3]] - points[suspects, None], given[rows[suspects]], given[rows[others[:, :3]]]
-        )
+    if (given := cloud.facing) is not None:
+        doubted &= ~_vouched_for(points[others[:, :3]] - points[suspects, None], given[suspects], given[others[:, :3]])
     floating[suspects] = doubted | (apart > _ALONE)
     for _ in range(_SPREADINGS if floating.any() else 0):
         sparse = sparse[~floating[sparse]]

@@ -1,9 +1,9 @@
 """Packets: sixteen nearby positions, one to a lane, in float32 relative to an origin near them."""
 
-from surfrbf.compute.jit import inline
-from surfrbf.compute.lanes import WIDTH, Lanes, load
-from surfrbf.core.arrays import Floats, Singles
-from surfrbf.space.vectors import Triple
+from surfrbf.compute.jit import inline, unsigned
+from surfrbf.compute.lanes import WIDTH, Lanes, load, splat
+from surfrbf.core.arrays import Floats, Indices, Singles
+from surfrbf.space.vectors import Triple, triple
 
 Packet = tuple[Lanes, Lanes, Lanes]
 
@@ -50,3 +50,25 @@ def cross(a: Packet, b: Packet) -> Packet:
 @inline
 def scaled(a: Packet, factor: Lanes) -> Packet:
     return a[0] * factor, a[1] * factor, a[2] * factor
+
+
+@inline
+def component(a: Packet, direction: Triple) -> Lanes:
+    return a[0] * direction[0] + a[1] * direction[1] + a[2] * direction[2]
+
+
+@inline
+def gather_rows(scratch: Singles, array: Singles, rows: Indices) -> Packet:
+    """The packet of sixteen rows of an (n, 3) array."""
+    for slot in range(WIDTH):
+        for axis in range(3):
+            scratch[axis, slot] = array[unsigned(rows[slot]), axis]
+    return take(scratch, 0)
+
+
+@inline
+def gather_offsets(scratch: Singles, points: Floats, rows: Indices, point: int, scale: float) -> Packet:
+    """The vectors from one point to sixteen others, times `scale`."""
+    for slot in range(WIDTH):
+        put(scratch, slot, points, unsigned(rows[slot]), triple(points, point))
+    return scaled(take(scratch, 0), splat(scale))

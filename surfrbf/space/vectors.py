@@ -49,8 +49,13 @@ def dot(a: Triple, b: Triple) -> float:
 
 
 @inline
+def unit(a: Triple) -> Triple:
+    """Zero stays zero."""
+    return along((0.0, 0.0, 0.0), 1 / np.sqrt(dot(a, a) + 1e-300), a)
+
+
+@inline
 def tangents(normal: Triple) -> tuple[Triple, Triple]:
     """Two unit vectors at right angles to a unit vector and to each other."""
-    first = cross(normal, (0.0, 0.0, 1.0) if abs(normal[0]) > abs(normal[2]) else (1.0, 0.0, 0.0))
-    first = along((0.0, 0.0, 0.0), 1 / np.sqrt(dot(first, first)), first)
+    first = unit(cross(normal, (0.0, 0.0, 1.0) if abs(normal[0]) > abs(normal[2]) else (1.0, 0.0, 0.0)))
     return first, cross(normal, first)

@@ -18,7 +18,7 @@ from surfrbf.space.vectors import Triple, triple
 
 # A cluster counts as one point from this many of its radii away; the winding number is then within about 0.1.
 _FAR = 1.7
-_AREA, _CLUTTER, _MIDDLE, _REACH = 3, 4, 5, 8
+_AREA, _CLUTTER, MIDDLE, REACH = 3, 4, 5, 8
 Sums = tuple[Lanes, Lanes, Lanes, Lanes]
 
 
@@ -75,12 +75,12 @@ def probe_cloud(dipoles: Dipoles, packet: Packet, origin: Triple, scale: float) 
 
     The two lengths come multiplied by `scale`, which should bring them near 1: float32 holds their sixth power.
     """
-    tree, middles = dipoles.tree, dipoles.of_nodes[:, _MIDDLE:]
+    tree, middles = dipoles.tree, dipoles.of_nodes[:, MIDDLE:]
     sums = splat(0.0), splat(0.0), splat(1e-36), splat(np.inf)
     node = 0
     while node < len(tree.links):
         gap = offsets(packet, middles, node, origin)
-        if not bits(dot(gap, gap) < dipoles.of_nodes[node, _REACH]):
+        if not bits(dot(gap, gap) < dipoles.of_nodes[node, REACH]):
             sums = _add(sums, gap, dipoles.of_nodes, node, scale)
             node = tree.links[node, SKIP]
             continue
@@ -104,10 +104,10 @@ def _winding_numbers(
 
 @inline
 def _absorb(merged: Floats, node: int, rows: Floats | Singles, at: int, position: Triple) -> None:
-    for column in range(_MIDDLE):
+    for column in range(MIDDLE):
         merged[node, column] += rows[at, column]
     for axis in range(3):
-        merged[node, _MIDDLE + axis] += position[axis] * rows[at, _AREA]
+        merged[node, MIDDLE + axis] += position[axis] * rows[at, _AREA]
 
 
 @kernel
@@ -122,7 +122,7 @@ def _fill_points(of_points: Singles, normals: Singles, areas: Singles, clutter: 
 def merge_nodes(start: int, stop: int, dipoles: Dipoles) -> None:
     """Fill in the rows of some nodes, which are zero, given those of all later ones."""
     tree, of_points, of_nodes = dipoles
-    middles = of_nodes[:, _MIDDLE:]
+    middles = of_nodes[:, MIDDLE:]
     for node in range(stop - 1, start - 1, -1):
         if is_leaf(tree, node):
             for point in range(tree.links[node, START], tree.links[node, STOP]):
@@ -133,4 +133,4 @@ def merge_nodes(start: int, stop: int, dipoles: Dipoles) -> None:
         for axis in range(3):
             middle = middles[node, axis] = middles[node, axis] / of_nodes[node, _AREA]
             radius = max(middle - tree.boxes[node, axis], tree.boxes[node, 3 + axis] - middle)
-            of_nodes[node, _REACH] += (_FAR * radius) ** 2
+            of_nodes[node, REACH] += (_FAR * radius) ** 2

@@ -4,37 +4,70 @@ Clusters merge in Borůvka rounds. Each flip is decided by the sum of the votes 
 that one misleading edge cannot turn a whole region.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from surfrbf.cloud.neighborhoods import Neighborhoods
 from surfrbf.cloud.orient.votes import RANKS
 from surfrbf.compute.jit import inline, kernel, signed, unsigned
 from surfrbf.compute.threads import spread
-from surfrbf.core.arrays import Indices, Singles
+from surfrbf.core.arrays import Floats, Indices, Singles
 
 # A head start: nearest neighbors with a vote this strong join at once, but only within a small group of consecutive
 # points, which is all that a wrong one can then spoil.
 _SURE, _SURE_RANKS, _GROUP = 0.7, 4, 128
 
 
-def agree(cloud: Neighborhoods, votes: Singles) -> tuple[Singles, Indices]:
-    """The sign to give each normal, and the connected piece that it is in. Each piece may still be inside out."""
-    count = len(votes)
-    labels, signs = np.arange(count, dtype=np.int32), np.ones(count, np.float32)
-    spread(_join_sure, count, 128 * _GROUP, cloud.neighbors, votes, labels, signs)
-    ends, weights = np.empty((2, votes.size), np.int32), np.empty(votes.size, np.float32)
-    count = _flatten(labels, signs)
-    edges = _list_edges(cloud.neighbors, votes, labels, signs, ends, weights)
-    flips, pieces = merge_clusters(count, ends, weights, edges)
-    return signs * flips[labels], pieces[labels]
+class Graph(NamedTuple):
+    """Edges (2, e) between so many clusters, and the summed votes (e,) for their having the same sign."""
+
+    nodes: int
+    ends: Indices
+    votes: Singles
+
+    @classmethod
+    def of(cls, nodes: int) -> "Graph":
+        return cls(nodes, np.empty((2, 0), np.int32), np.empty(0, np.float32))
+
+    @classmethod
+    def joined(cls, nodes: int, graphs: list["Graph"]) -> "Graph":
+        return cls(nodes, np.hstack([each.ends for each in graphs]), np.concatenate([each.votes for each in graphs]))
+
+    def grounded(self, evidence: Floats) -> "Graph":
+        """With a new first node that stands for the outside, and each cluster's evidence as its edge to that."""
+        nodes = np.flatnonzero(evidence).astype(np.int32)
+        ground = Graph(0, np.array([0 * nodes, nodes + 1]), evidence[nodes].astype(np.float32))
+        return Graph.joined(self.nodes + 1, [self._replace(ends=self.ends + 1), ground])
 
 
-def merge_clusters(count: int, ends: Indices, weights: Singles, edges: int) -> tuple[Singles, Indices]:
-    """The sign and piece of each of `count` clusters. Uses up `ends` (2, e) and `weights`, of which `edges` count."""
+def cluster(neighbors: Indices, votes: Singles, most: int) -> tuple[Singles, Indices, Graph]:
+    """Each normal's sign and cluster, and the votes between the clusters, of which there are `most` if possible."""
+    labels, signs = np.arange(len(votes), dtype=np.int32), np.ones(len(votes), np.float32)
+    if len(votes) > most:
+        spread(_join_sure, len(votes), 128 * _GROUP, neighbors, votes, labels, signs)
+    ends, weights, count = (
+        np.empty((2, votes.size), np.int32),
+        np.empty(votes.size, np.float32),
+        _flatten(labels, signs),
+    )
+    edges = _list_edges(neighbors, votes, labels, signs, ends, weights)
+    flips, merged, graph = _merge(count, ends, weights, edges, most)
+    return signs * flips[labels], merged[labels], graph
+
+
+def merge_clusters(graph: Graph) -> tuple[Singles, Indices]:
+    """The sign of each cluster, and the connected piece that it is in. A piece's first cluster keeps its side."""
+    return _merge(graph.nodes, graph.ends.copy(), graph.votes.copy(), len(graph.votes), 0)[:2]
+
+
+def _merge(count: int, ends: Indices, weights: Singles, edges: int, most: int) -> tuple[Singles, Indices, Graph]:
+    """Uses up `ends` (2, e) and `weights`, of which `edges` count."""
     spare_ends, spare_weights = np.empty(edges, np.int32), np.empty(edges, np.float32)
     rounds = []
     while edges:
         edges = _sum_parallel(ends, weights, edges, np.zeros((2, count + 1), np.int32), spare_ends, spare_weights)
+        if count <= most:
+            break
         labels, signs = np.arange(count, dtype=np.int32), np.ones(count, np.float32)
         _join_best(ends, weights, edges, labels, signs, np.full(count, -1, np.int32))
         count = _flatten(labels, signs)
@@ -43,7 +76,7 @@ def merge_clusters(count: int, ends: Indices, weights: Singles, edges: int) -> t
     pieces, signs = np.arange(count, dtype=np.int32), np.ones(count, np.float32)
     for labels, earlier in reversed(rounds):
         pieces, signs = pieces[labels], earlier * signs[labels]
-    return signs, pieces
+    return signs, pieces, Graph(count, ends[:, :edges].copy(), weights[:edges].copy())
 
 
 @kernel
@@ -140,7 +173,7 @@ def _list_edges(
             other = unsigned(neighbors[point, RANKS[column]])
             ends[0, kept], ends[1, kept] = labels[point], labels[other]
             weights[kept] = votes[point, column] * signs[point] * signs[other]
-            kept += labels[point] != labels[other]
+            kept += labels[point] != labels[other] and votes[point, column] != 0
     return kept
 
 

@@ -1,72 +1,96 @@
-"""Turns the pieces of a cloud as the boundary of a solid, and measures whether they are one."""
+"""Orients a cloud as the boundary of a solid, and measures whether it is one."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.cloud.neighborhoods import Neighborhoods
-from surfrbf.cloud.orient.normals import Normals
-from surfrbf.compute.jit import kernel, unsigned
+from surfrbf.cloud.orient.problem import Problem
+from surfrbf.cloud.orient.visibility import SKY
 from surfrbf.core.arrays import Floats, Indices, Ints, Singles
-from surfrbf.space.winding import Dipoles, make_dipoles, winding_numbers
+from surfrbf.space.smooth_winding import smooth_winding
+from surfrbf.space.vectors import units
+from surfrbf.space.winding import make_dipoles, winding_numbers
 
-_PROBES = 1024
-_PIECE_PROBES = 16
+_PROBES, _PIECE_PROBES = 1024, 16
+_LEAK = 0.045  # The winding number just outside a solid is 0; it falls to about -0.05 when a tenth is missing.
 _ACROSS = 0.4  # A probe with a higher winding number has crossed a narrow gap into another part.
-_INVERTED = -0.8
+_STRAYING = 0.15  # Where normals are turned at random, the leaks cancel, but the numbers stray this far from 0.
 LOPSIDED = 0.4  # A piece whose normals average to this length is a patch of something, and encloses nothing.
+_WIDTHS = (2.0, 1.4, 1.0, 0.7, 0.7, 0.7)  # In spacings: the winding number's blur, round by round.
 
 
-def leak(cloud: Neighborhoods, vectors: Singles, dipoles: Dipoles) -> tuple[float, bool]:
-    """How far the winding number just outside the surface falls below zero, on average over its area; and whether
-    it is near -1 anywhere, as it is beside a body that is inside out.
-    """
-    running = np.cumsum(cloud.areas, dtype=float)
+class Enclosure(NamedTuple):
+    """Of the winding number just outside: how far it is below zero, and how far from it, on average over the area."""
+
+    leak: float
+    error: float
+
+    @property
+    def holds(self) -> bool:
+        return self.leak < _LEAK and self.error < _STRAYING
+
+
+def enclosure(problem: Problem, vectors: Singles) -> Enclosure:
+    running = np.cumsum(problem.areas, dtype=float)
     rows = np.searchsorted(running, (np.arange(_PROBES) + 0.5) * (running[-1] / _PROBES))
-    numbers = winding_numbers(dipoles, _beside(cloud, vectors, rows, 1.0))
+    numbers = winding_numbers(problem.dipoles(vectors), _beside(problem, vectors, rows, 2.0))
     outside = numbers[numbers < _ACROSS]
-    return float(-outside.mean()) if outside.size else 0.0, bool(numbers.min() < _INVERTED)
+    return Enclosure(float(-outside.mean()) if outside.size else 0.0, float(np.minimum(np.abs(numbers), 0.5).mean()))
 
 
-def _beside(cloud: Neighborhoods, vectors: Singles, rows: Ints, radii: float) -> Floats:
-    return cloud.tree.points[rows] + radii * cloud.radii[rows, None] * vectors[rows]
+def piece_sums(pieces: Indices, values: np.ndarray) -> Floats:
+    """(pieces, 3) the sums of (n, 3) values."""
+    return np.column_stack([np.bincount(pieces, column) for column in values.T])
 
 
-def piece_sums(pieces: Indices, areas: Singles, vectors: Floats | Singles) -> Floats:
-    """(pieces, 3) the sums of vectors times areas."""
-    sums = np.zeros((pieces.max() + 1, 3))
-    _add_up(pieces, areas, vectors.astype(np.float32, copy=False), sums)
-    return sums
-
-
-@kernel
-def _add_up(pieces: Indices, areas: Singles, vectors: Singles, sums: Floats) -> None:
-    for row in range(len(pieces)):
-        for axis in range(3):
-            sums[unsigned(pieces[row]), axis] += areas[row] * vectors[row, axis]
-
-
-def turn_outward(cloud: Neighborhoods, normals: Normals) -> Singles:
-    """Each piece turned as the boundary of a solid: a body outward, a cavity inward, a patch like its surroundings."""
-    vectors, pieces, areas, points = normals.vectors, normals.pieces, cloud.areas, cloud.tree.points
-    if normals.sided:
-        pieces = np.zeros_like(pieces)
-    sizes = np.bincount(pieces, areas)
-    flux = piece_sums(pieces, areas, vectors)
-    middles = piece_sums(pieces, areas, points) / sizes[:, None]
+def outward_signs(problem: Problem, vectors: Singles) -> Singles:
+    """(n,) turns each piece as the boundary of a solid: a body outward, a cavity inward, a patch like its surroundings."""
+    pieces, areas, points = problem.pieces, problem.areas, problem.tree.points
+    sizes, flux = np.bincount(pieces, areas), piece_sums(pieces, areas[:, None] * vectors)
+    middles = piece_sums(pieces, areas[:, None] * points) / sizes[:, None]
     volumes = np.bincount(pieces, areas * np.einsum("nc,nc->n", vectors, points)) - (flux * middles).sum(axis=1)
-    if (volumes < 0).any():
-        vectors = vectors * np.where(volumes < 0, np.float32(-1), np.float32(1))[pieces][:, None]
+    signs = np.where(volumes < 0, np.float32(-1), np.float32(1))[pieces]
     if len(sizes) == 1:
-        return vectors
-    is_patch = np.linalg.norm(flux, axis=1) > LOPSIDED * sizes
+        return signs
+    vectors, is_patch = vectors * signs[:, None], np.linalg.norm(flux, axis=1) > LOPSIDED * sizes
     is_patch[sizes.argmax()] = False
-    bodies = make_dipoles(cloud.tree, vectors * ~is_patch[pieces, None], areas)
-    rows = _some_of_each(pieces)
+    bodies, rows = make_dipoles(problem.tree, vectors * ~is_patch[pieces, None], areas), _some_of_each(pieces)
     outer, inner = (
-        winding_numbers(bodies, _beside(cloud, vectors, rows, side)).reshape(-1, _PIECE_PROBES) for side in (0.5, -0.5)
+        winding_numbers(bodies, _beside(problem, vectors, rows, side)).reshape(-1, _PIECE_PROBES) for side in (1, -1)
     )
     nested = np.rint(np.median(outer + inner - 1, axis=1) / 2) % 2 == 1
     backward = (inner - outer).sum(axis=1) < 0
-    return vectors * np.where(np.where(is_patch, backward, nested), np.float32(-1), np.float32(1))[pieces, None]
+    return signs * np.where(np.where(is_patch, backward, nested), np.float32(-1), np.float32(1))[pieces]
+
+
+def inverted_bodies(problem: Problem, vectors: Singles) -> Singles:
+    """(n,) -1 on each body that is inside out: there the winding number is minus a half."""
+    numbers = smooth_winding(problem.dipoles(vectors), problem.tree.points, problem.samples.spacings)[0]
+    return np.where(numbers < 0, np.float32(-1), np.float32(1))
+
+
+def seen_from_outside(problem: Problem, first: Singles) -> Singles:
+    """(n,) the evidence that each drafted vector points outside. A piece that is all hidden keeps its `first` side."""
+    vectors, seen = problem.samples.vectors, problem.visibilities
+    evidence = problem.seen_along(seen[0] - seen[1], seen[0] + seen[1], SKY)
+    exposed = np.bincount(problem.pieces, np.abs(evidence)) / np.bincount(problem.pieces)
+    return np.where(exposed[problem.pieces] < 0.05, 0.1 * np.einsum("nc,nc->n", vectors, first), evidence)
+
+
+def winding_normals(problem: Problem, vectors: Singles) -> Singles:
+    """Normals that follow the slope of their own winding number (Lin, Shi and Liu 2024), from a good first guess."""
+    vectors, points, samples = vectors.copy(), problem.tree.points, problem.samples
+    for width in _WIDTHS:
+        slopes = units(smooth_winding(problem.dipoles(vectors), points, width * samples.spacings)[1])
+        sides = np.sign(np.einsum("nc,nc->n", slopes, samples.vectors))
+        vectors = units(
+            slopes * (1 - samples.confidence[:, None]) + (sides * samples.confidence)[:, None] * samples.vectors
+        )
+    return vectors.astype(np.float32)
+
+
+def _beside(problem: Problem, vectors: Singles, rows: Ints, spacings: float) -> Floats:
+    return problem.tree.points[rows] + spacings * problem.spacings[rows, None] * vectors[rows]
 
 
 def _some_of_each(pieces: Indices) -> Ints:

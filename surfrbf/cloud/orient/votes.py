@@ -4,29 +4,24 @@ import numpy as np
 
 from surfrbf.cloud.neighborhoods import Neighborhoods
 from surfrbf.cloud.planes import BREADTH, THICKNESS
-from surfrbf.compute.jit import kernel, signed, unsigned
+from surfrbf.compute.jit import inline, kernel, signed, unsigned
 from surfrbf.compute.threads import spread
-from surfrbf.core.arrays import Flags, Floats, Indices, Singles
-from surfrbf.space.vectors import dot, edge, minus, triple
+from surfrbf.core.arrays import Floats, Indices, Singles
+from surfrbf.space.vectors import dot, edge, triple
 
 RANKS = np.array([1, 2, 3, 4, 6, 9, 12, 15])  # The neighbors that vote: the near ones, and a few to cross gaps.
 _DIRECTIONLESS = 8.0  # In noise variances: the squared length of an edge that is twice as long as its own error.
 _STEEP = 0.8  # An edge along a normal loses this share of its say.
-# Opposite normals are those of a thin wall's two sides if one point is above the other by this many standard deviations
-# of the noise, and by this share of their distance. Beside a single flipped normal, the points lie level.
-_OPPOSITE, _WALL_NOISE, _WALL_SLOPE = -0.9, 6.0, 0.1
+# Parallel normals are on two sheets if one point is above the other by this many standard deviations of the noise, and
+# by this share of their distance. Beside a single flipped normal, the points lie level.
+_PARALLEL, _WALL_NOISE, _WALL_SLOPE = 0.9, 5.0, 0.1
 
 
 def edge_votes(cloud: Neighborhoods, normals: Singles, noise: Singles) -> Singles:
-    """(n, len(RANKS)) from 1, where two normals are surely on the same side of the surface, to -1."""
+    """(n, len(RANKS)) from 1, where two normals are surely on the same side, to -1; exactly 0 between two sheets."""
     votes = np.empty((len(normals), len(RANKS)), np.float32)
     spread(_vote, len(normals), 1 << 14, cloud.tree.points, cloud.neighbors, normals, noise, votes)
     return votes
-
-
-def excuse_thin_walls(cloud: Neighborhoods, normals: Singles, believed: Flags, noise: Singles, votes: Singles) -> None:
-    """In place: drop the votes against given normals on a wall so thin that the edges across it run along it."""
-    spread(_excuse, len(votes), 1 << 15, cloud.tree.points, cloud.neighbors, normals, believed, noise, votes)
 
 
 def flatness(cloud: Neighborhoods) -> Singles:
@@ -39,11 +34,19 @@ def weigh(cloud: Neighborhoods, votes: Singles, says: Singles, trusts: Singles) 
     spread(_weigh, len(votes), 1 << 15, cloud.neighbors, says, trusts, votes)
 
 
-def backing(cloud: Neighborhoods, votes: Singles) -> Singles:
-    """(n,) the mean vote of a point's edges, or the mean of that over its neighbors if it is lower."""
-    own, least = np.einsum("nk->n", votes) / np.float32(len(RANKS)), np.empty(len(votes), np.float32)
-    spread(_least_backing, len(votes), 1 << 15, cloud.neighbors, own, least)
+def agreement(cloud: Neighborhoods, votes: Singles) -> Singles:
+    """(n,) the mean strength of a point's votes, or the mean of that over its neighbors if it is lower."""
+    own, least = np.empty((2, len(votes)), np.float32)
+    spread(_mean_strength, len(votes), 1 << 15, votes, own)
+    spread(_least_strength, len(votes), 1 << 15, cloud.neighbors, own, least)
     return least
+
+
+@inline
+def on_other_sheet(cosine: float, rise: float, other_rise: float, square: float, noise: float) -> bool:
+    """Of an edge with this squared length, and these rises along two normals with that cosine."""
+    height = 0.5 * abs(rise + other_rise * cosine) - _WALL_NOISE * noise
+    return abs(cosine) > _PARALLEL and height > 0 and height * height > _WALL_SLOPE**2 * square
 
 
 @kernel
@@ -52,38 +55,19 @@ def _vote(
 ) -> None:
     """Mirror one normal in the plane halfway between the points, and compare it with the other (Xie et al. 2003).
 
-    That holds around a crease and across a thin wall. An edge as short as the noise has no direction, and mirrors less.
+    That holds around a crease and around a rod. An edge as short as the noise has no direction, and mirrors less.
     """
     for point in range(start, stop):
+        own = triple(normals, point)
         for column in range(len(RANKS)):
-            other = unsigned(neighbors[point, RANKS[column]])
-            cosine = rise = other_rise = 0.0
-            square = _DIRECTIONLESS * noise[point] * noise[other]
-            for axis in range(3):
-                gap = points[other, axis] - points[point, axis]
-                cosine += normals[point, axis] * normals[other, axis]
-                rise += normals[point, axis] * gap
-                other_rise += normals[other, axis] * gap
-                square += gap * gap
-            vote = cosine - 2.0 * rise * other_rise / square
-            tangent = 1.0 - _STEEP * max(rise * rise, other_rise * other_rise) / square
-            votes[point, column] = vote * vote * vote * tangent * tangent
-
-
-@kernel
-def _excuse(
-    start: int, stop: int, points: Floats, neighbors: Indices,
-    normals: Singles, believed: Flags, noise: Singles, votes: Singles,
-) -> None:  # fmt: skip
-    for point in range(start, stop):
-        for column in range(len(RANKS)):
-            if votes[point, column] < 0:
-                other = signed(neighbors[point, RANKS[column]])
-                own, others, gap = triple(normals, point), triple(normals, other), edge(points, point, other)
-                height = abs(dot(gap, minus(own, others))) / 2
-                clear = height > _WALL_NOISE * noise[point] + _WALL_SLOPE * np.sqrt(dot(gap, gap))
-                if clear and believed[point] and believed[other] and dot(own, others) < _OPPOSITE:
-                    votes[point, column] = 0
+            other = signed(unsigned(neighbors[point, RANKS[column]]))
+            gap, theirs = edge(points, point, other), triple(normals, other)
+            cosine, rise, other_rise = dot(own, theirs), dot(own, gap), dot(theirs, gap)
+            inverse = 1 / (dot(gap, gap) + _DIRECTIONLESS * noise[point] * noise[other] + 1e-300)
+            vote = cosine - 2.0 * rise * other_rise * inverse
+            tangent = 1.0 - _STEEP * max(rise * rise, other_rise * other_rise) * inverse
+            apart = on_other_sheet(cosine, rise, other_rise, dot(gap, gap), noise[point])
+            votes[point, column] = 0.0 if apart else vote * vote * vote * tangent * tangent
 
 
 @kernel
@@ -95,7 +79,17 @@ def _weigh(start: int, stop: int, neighbors: Indices, says: Singles, trusts: Sin
 
 
 @kernel
-def _least_backing(start: int, stop: int, neighbors: Indices, own: Singles, least: Singles) -> None:
+def _mean_strength(start: int, stop: int, votes: Singles, means: Singles) -> None:
+    """Edges between two sheets do not count, but a point with no other edges has no support."""
+    for point in range(start, stop):
+        total, count = 0.0, 0
+        for column in range(len(RANKS)):
+            total, count = total + abs(votes[point, column]), count + (votes[point, column] != 0)
+        means[point] = total / max(count, 2)
+
+
+@kernel
+def _least_strength(start: int, stop: int, neighbors: Indices, own: Singles, least: Singles) -> None:
     for point in range(start, stop):
         total = 0.0
         for rank in RANKS:

@@ -1,0 +1,110 @@
+"""Each sample's normal, before it has a side: the file's, or that of a plane, of a wall's own side, or of a rod."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from surfrbf.cloud.neighborhoods import NEIGHBORS, Neighborhoods, regional
+from surfrbf.cloud.orient.votes import agreement, edge_votes, flatness
+from surfrbf.cloud.planes import LIFT, ROUGHNESS
+from surfrbf.cloud.scale import PARALLEL, SHEET, defects_of
+from surfrbf.cloud.walls import wall_planes
+from surfrbf.compute.jit import kernel, signed
+from surfrbf.compute.threads import spread
+from surfrbf.core.arrays import Flags, Floats, Indices, Ints, Singles, subsample
+from surfrbf.space.vectors import along, cross, dot, edge, unit
+
+_PLAUSIBLE = 0.8  # Given normals whose typical cosine with the fitted planes is lower are not normals at all.
+_FLAT = 0.95  # On a neighborhood this flat, the plane overrules a given normal that is over 60° off.
+_CLUTTERED, _CLUTTER_RAMP = 0.75, 0.35  # The regional confidence at which clutter begins, and the drop to pure clutter.
+
+
+class Unoriented(NamedTuple):
+    """Unit `vectors` (n, 3); which are the file's; each point's height along its own; and the roughness (n,) there."""
+
+    vectors: Singles
+    believed: Flags
+    lifts: Singles
+    roughness: Singles
+
+
+def choose_normals(cloud: Neighborhoods, with_thin_walls: bool) -> Unoriented:
+    vectors, believed = _believable(cloud)
+    planes, shapes = cloud.planes
+    lifts, roughness = shapes[LIFT] * np.einsum("nc,nc->n", planes, vectors), shapes[ROUGHNESS].copy()
+    rows = np.flatnonzero((defects_of(cloud) > SHEET / 2) & ~believed)
+    if rows.size and with_thin_walls:
+        walls = wall_planes(cloud.tree.points, cloud.neighbors, cloud.radii, vectors, rows, rounds=3)
+        found = (walls.parallel > PARALLEL) & (walls.roughness < 0.5 * roughness[rows])
+        on_wall, rows = rows[found], rows[~found]
+        vectors[on_wall], roughness[on_wall], lifts[on_wall] = walls.normals[found], walls.roughness[found], 0
+    if (rows := rows[flatness(cloud)[rows] < 1 - SHEET]).size:
+        _try_radial(cloud, vectors, rows)
+    return Unoriented(vectors, believed, lifts, roughness)
+
+
+def clutter_of(confidence: Singles) -> Singles:
+    """(n,) from 0 on a sheet to 1 where a whole region's normals are doubtful, as in foliage.
+
+    The region is longer than the stretch of doubtful normals along a crease.
+    """
+    return np.clip((_CLUTTERED - regional(confidence, 4 * NEIGHBORS)) / _CLUTTER_RAMP, 0, 1)
+
+
+def steps_to_nearest(cloud: Neighborhoods, normals: Singles) -> Singles:
+    """How far each point's nearest neighbor is off the arc that the two normals span: noise, and hardly any shape."""
+    steps = np.empty(len(normals), np.float32)
+    spread(_steps, len(steps), 1 << 15, cloud.tree.points, cloud.neighbors, normals, steps)
+    return steps
+
+
+def _believable(cloud: Neighborhoods) -> tuple[Singles, Flags]:
+    """The file's normals where they are believable and the planes' elsewhere, and which are the file's."""
+    planes, given = cloud.planes.normals, cloud.facing
+    if given is not None:
+        cosines, flat = np.abs(np.einsum("nc,nc->n", given, planes)), flatness(cloud)
+        telling = cosines[(cosines > 0) & (flat >= np.median(subsample(flat)))]
+        if telling.size and np.quantile(subsample(telling), 0.25) >= _PLAUSIBLE:
+            believed, vectors = (cosines > 0.5) | ((flat < _FLAT) & (cosines > 0)), given.copy()
+            doubted = np.flatnonzero(~believed)
+            vectors[doubted] = planes[doubted]
+            return vectors, believed
+    return planes.copy(), np.zeros(len(planes), bool)
+
+
+def _try_radial(cloud: Neighborhoods, vectors: Singles, rows: Ints) -> None:
+    """In place: around a rod no plane fits, and the normals point down the slope of the neighbors' density."""
+    radial, exact = vectors.copy(), np.zeros(len(vectors), np.float32)
+    spread(_density_slopes, len(rows), 1 << 14, cloud.tree.points, cloud.neighbors, rows, radial)
+    gains = agreement(cloud, edge_votes(cloud, radial, exact)) - agreement(cloud, edge_votes(cloud, vectors, exact))
+    rows = rows[gains[cloud.neighbors[rows]].mean(axis=1) > 0]
+    vectors[rows] = radial[rows]
+
+
+@kernel
+def _density_slopes(start: int, stop: int, points: Floats, neighbors: Indices, rows: Ints, normals: Singles) -> None:
+    """The inverse of the neighbors' covariance, times the way to their mean."""
+    for point in rows[start:stop]:
+        mean = x = y = z = (0.0, 0.0, 0.0)
+        for other in neighbors[point]:
+            mean = along(mean, 1 / NEIGHBORS, edge(points, point, signed(other)))
+        scale = 1 / np.sqrt(dot(mean, mean) + 1e-30)
+        for other in neighbors[point]:
+            gap = along(along((0.0, 0.0, 0.0), scale, edge(points, point, signed(other))), -scale, mean)
+            x, y, z = along(x, gap[0], gap), along(y, gap[1], gap), along(z, gap[2], gap)
+        slope = unit((dot(cross(y, z), mean), dot(cross(z, x), mean), dot(cross(x, y), mean)))
+        if dot(slope, slope) > 0.5:
+            normals[point, 0], normals[point, 1], normals[point, 2] = slope
+
+
+@kernel
+def _steps(start: int, stop: int, points: Floats, neighbors: Indices, normals: Singles, steps: Singles) -> None:
+    for point in range(start, stop):
+        other = neighbors[point, 1]
+        cosine = rise = other_rise = 0.0
+        for axis in range(3):
+            gap = points[other, axis] - points[point, axis]
+            cosine += normals[point, axis] * normals[other, axis]
+            rise += normals[point, axis] * gap
+            other_rise += normals[other, axis] * gap
+        steps[point] = 0.5 * abs(rise + other_rise if cosine >= 0 else rise - other_rise)
