@@ -42,18 +42,8 @@ def closest_points(index: FaceTree, points: Floats) -> tuple[Indices, Floats]:
 
     def search(start: int, stop: int) -> None:
         labels = aligned(WIDTH)
-        _search(
-            start,
-            stop,
-            index,
-            points,
-            found,
-            ways,
-            aligned(3, WIDTH),
-            np.empty(256, np.int32),
-            labels,
-            labels.view(np.int32),
-        )
+        scratch = aligned(3, WIDTH), np.empty(256, np.int32), labels, labels.view(np.int32)
+        _search(start, stop, index, points, found, ways, *scratch)
 
     in_pieces(search, len(points), 1 << 13)
     return found, ways
@@ -91,6 +81,16 @@ def _along(gap: Packet, direction: Triple) -> Lanes:
 
 
 @inline
+def _squared_width(a: Triple, b: Triple, c: Triple) -> float:
+    """A bound on the squared distance from any point of a face to its nearest side.
+
+    Rounding can make a point far past the tip of a needle seem to lie over it. This bound tells the two apart.
+    """
+    ab, bc, ca = minus(b, a), minus(c, b), minus(a, c)
+    return dot(cross(ab, ca), cross(ab, ca)) / (dot(ab, ab) + dot(bc, bc) + dot(ca, ca) + 1e-300)
+
+
+@inline
 def _squares_to_face(index: FaceTree, face: int, packet: Packet, origin: Triple) -> Lanes:
     """The squared distance from the face's plane where that is the closest, and otherwise from its nearest side."""
     a, b, c = _corners(index, face)
@@ -107,7 +107,7 @@ def _squares_to_face(index: FaceTree, face: int, packet: Packet, origin: Triple)
             minimum(within, _along(gap, cross(normal, side))),
         )
     height = _along(gap, normal)
-    return where(within > 0.0, height * height, least)
+    return where(within > 0.0, maximum(height * height, least - _squared_width(a, b, c)), least)
 
 
 @step
@@ -137,16 +137,15 @@ def _closest_faces(index: FaceTree, packet: Packet, origin: Triple, stack: Indic
 def _from_face(index: FaceTree, face: int, point: Triple) -> Triple:
     """The vector to a point from the closest point of a face, in double precision."""
     a, b, c = _corners(index, face)
-    normal, best, least = cross(minus(b, a), minus(c, a)), point, np.inf
+    normal, best, least, is_over = cross(minus(b, a), minus(c, a)), point, np.inf, True
     for tail, head in ((a, b), (b, c), (c, a)):
         side, gap = minus(head, tail), minus(point, tail)
-        if dot(cross(side, gap), normal) <= 0:  # Beyond this side.
-            gap = along(gap, -min(max(dot(gap, side) / (dot(side, side) + 1e-300), 0.0), 1.0), side)
-            if dot(gap, gap) < least:
-                best, least = gap, dot(gap, gap)
-    return (
-        best if least < np.inf else along((0.0, 0.0, 0.0), dot(minus(point, a), normal) / dot(normal, normal), normal)
-    )
+        is_over &= dot(cross(side, gap), normal) > 0
+        gap = along(gap, -min(max(dot(gap, side) / (dot(side, side) + 1e-300), 0.0), 1.0), side)
+        if dot(gap, gap) < least:
+            best, least = gap, dot(gap, gap)
+    rise = along((0.0, 0.0, 0.0), dot(minus(point, a), normal) / (dot(normal, normal) + 1e-300), normal)
+    return rise if is_over and least - _squared_width(a, b, c) <= dot(rise, rise) <= least else best
 
 
 @kernel
