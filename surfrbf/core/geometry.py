@@ -8,7 +8,7 @@ import numpy as np
 
 from surfrbf.core.arrays import Bytes, Floats, Indices, Singles
 
-_STANDARD = ("points", "normals", "colors", "viewpoints")
+STANDARD_COLUMNS = ("points", "normals", "colors", "viewpoints")
 _GRAY = 128  # A color has no mark for unknown.
 
 
@@ -31,13 +31,13 @@ class Cloud:
 
     @classmethod
     def from_columns(cls, columns: Mapping[str, np.ndarray]) -> Self:
-        others = {name: values for name, values in columns.items() if name not in _STANDARD}
+        others = {name: values for name, values in columns.items() if name not in STANDARD_COLUMNS}
         return cls(columns["points"], columns.get("normals"), columns.get("colors"), columns.get("viewpoints"), others)
 
     @property
     def columns(self) -> dict[str, np.ndarray]:
         """Every array that it has, by name."""
-        standard = {name: values for name in _STANDARD if (values := getattr(self, name)) is not None}
+        standard = {name: values for name in STANDARD_COLUMNS if (values := getattr(self, name)) is not None}
         return {**self.attributes, **standard}
 
     def mapped(self, function: Callable[[np.ndarray], np.ndarray]) -> Self:

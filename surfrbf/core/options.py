@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 from numbers import Integral
+from os import PathLike
 from pathlib import Path
 
 from surfrbf.errors import OptionError
@@ -43,6 +44,8 @@ class Options:
         faces = self.max_faces
         if faces is not None and not (isinstance(faces, Integral) and FEWEST_FACES <= int(faces) <= MOST_FACES):
             raise OptionError(f"max faces must be a whole number from {FEWEST_FACES} to {MOST_FACES:,}, not {faces!r}")
+        if not isinstance(self.scratch, str | PathLike | None):
+            raise OptionError(f"scratch must be the path of a folder, not {self.scratch!r}")
 
 
 def in_units(length: Length | None, diagonal: float, name: str) -> float | None:

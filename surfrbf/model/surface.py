@@ -14,6 +14,7 @@ from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Floats, as_rows
 from surfrbf.core.geometry import Mesh
 from surfrbf.core.options import TRIANGLES_PER_POINT, Length, Options
+from surfrbf.io.destinations import check_destinations
 from surfrbf.mesh.mesher import Mesher
 from surfrbf.mesh.stitch import Placement, stitch
 from surfrbf.model.meshing import limited, plan_cells
@@ -35,6 +36,7 @@ class Surface(SurfaceParts):
         options = Options(
             resolution=resolution, max_faces=max_faces, threads=threads, memory_limit=memory_limit, scratch=scratch
         )
+        check_destinations([], folder=Path(scratch) if scratch else None)
         with Resources(options) as resources:
             return mesh_surface(resources, self)
 

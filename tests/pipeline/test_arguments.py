@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from truth import assert_identical, assert_solid, sampled
 
-from surfrbf import InputError, OptionError, mesh_to_open3d, reconstruct
+from surfrbf import Cloud, InputError, OptionError, mesh_to_open3d, reconstruct
 
 POINTS, NORMALS = sampled("ring", 2000)
 RED, BLUE = np.array([[255, 0, 40], [10, 90, 255]], np.uint8)
@@ -34,6 +34,13 @@ def test_any_array_layout():
         assert_identical(reconstruct(given, resolution="2%"), wanted)
 
 
+def test_a_cloud_may_hold_any_array_layout():
+    points, viewpoints = np.round(POINTS * 1e4), np.tile([0, 0, 50_000], (len(POINTS), 1))
+    cloud = Cloud(points.astype(np.float32), NORMALS.tolist(), None, viewpoints, {"row": list(range(len(points)))})
+    wanted = reconstruct(Cloud(points, viewpoints=viewpoints.astype(float)), NORMALS, resolution="2%")
+    assert_identical(reconstruct(cloud, resolution="2%"), wanted)
+
+
 def test_open3d_objects(o3d):
     cloud = o3d.geometry.PointCloud(o3d.utility.Vector3dVector(POINTS.copy()))
     cloud.normals = o3d.utility.Vector3dVector(NORMALS.copy())
@@ -59,6 +66,12 @@ def test_few_points_give_a_solid(count):
         ({"points": POINTS * np.nan}, "finite"),
         ({"points": POINTS, "normals": NORMALS[1:]}, r"normals must have shape \(2000, 3\)"),
         ({"points": POINTS, "colors": NORMALS[:, 0]}, r"colors must have shape \(2000, 3\)"),
+        ({"points": Cloud(POINTS, NORMALS[1:])}, r"normals must have shape \(2000, 3\)"),
+        ({"points": Cloud(POINTS, viewpoints=POINTS[0])}, r"viewpoints must have shape \(2000, 3\)"),
+        ({"points": Cloud(POINTS, attributes={"time": np.arange(5)})}, "'time' must have a row for each"),
+        ({"points": Cloud(POINTS, attributes={"time": [None] * 2000})}, "'time' must not hold Python objects"),
+        ({"points": Cloud(POINTS, attributes={"time": [[1], [1, 2]]})}, "'time' differ in length"),
+        ({"points": Cloud(POINTS, attributes={"normals": NORMALS})}, "cannot be named 'normals'"),
     ],
 )
 def test_bad_arrays(arguments, cause):
