@@ -42,9 +42,8 @@ main.add_command(gam, "fit-gam")
 def run() -> NoReturn:
     """Run the command line. Failures end in one line on standard error, and a status that says which kind."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads would spin on the cores that ours need.
-    os.environ.setdefault(
-        "NUMPY_MADVISE_HUGEPAGE", "0"
-    )  # In a virtual machine, fresh huge pages cost more than they save.
+    # In a virtual machine, fresh huge pages cost more than they save.
+    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
     gc.disable()  # Arrays are freed without it, and it would walk numba's modules again and again,
     atexit.register(gc.freeze)  # last of all on the way out.
     for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):

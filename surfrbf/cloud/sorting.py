@@ -50,7 +50,7 @@ class Scan:
         return self.frame.side * float(np.linalg.norm(self.tree.boxes[0, 3:] - self.tree.boxes[0, :3]))
 
     def keeping(self, tiling: Tiling, rows: Indices | Ints) -> "Scan":
-        """The scan of some of its points, whose rows rise. It takes this one's place in the store."""
+        """The scan of some of its points, whose rows rise. This scan's arrays are discarded from the store."""
         if len(rows) == len(self.tree.points):
             return self
         cloud, tree = _indexed(tiling, self.cloud, [rows[tile] for tile in tiling.tiles(len(rows))], in_order=True)
@@ -75,7 +75,7 @@ def sort_scan(tiling: Tiling, spilled: Spilled) -> Scan:
 
 
 def sort_cloud(tiling: Tiling, raw: Cloud, frame: Frame, near: Box | None = None) -> tuple[Cloud, PointTree]:
-    """The distinct points in the box `near`, moved into the frame's unit cube. They take the raw cloud's place."""
+    """The distinct points in the box `near`, moved into the frame's unit cube. The raw arrays are discarded."""
     tiles = tiling.tiles(len(raw.points))
     some = distinct_subsample(raw.points, _PER_BUCKET * len(tiles))
     codes = np.unique(morton_codes(frame.to_unit(some if near is None else some[inside(some, *near)])))

@@ -12,11 +12,11 @@ _BASE = 190_000_000  # Python, the libraries and the compiled kernels.
 _EXTRAS = 200_000_000  # The libraries that simplify, draw or write text, and their buffers.
 _REFINING = 4  # An accuracy can make the mesh so many times as large.
 _WHOLE_POINT_BYTES = 750  # At the peak of an untiled run.
-_TILE_POINT_BYTES = 1500  # Twice that of a tile with its overlap: the rest is for results, and pages of the files.
+_TILE_POINT_BYTES = 1500  # Twice that of a tile with its halo: the rest is for results, and pages of the files.
 _AT_ONCE = 2  # Tiles that the limit must hold.
 _SIMPLIFIED_FACE_BYTES = 800
 _LARGEST_TILE = 1_000_000  # Points: larger ones are no faster.
-_FEWEST_TILES, _SMALLEST_TILE = 8, 10_000  # For a cluster to share out, unless they would be mostly overlap.
+_FEWEST_TILES, _SMALLEST_TILE = 8, 10_000  # For a cluster to share out, unless they would be mostly halo.
 _RESIDENT = 0.6  # Of the memory for tiles: pages come in for some milliseconds before any are handed back.
 _SPARE = 500_000_000  # More mapped pages than this, beside the tiles, make nothing faster.
 

@@ -15,7 +15,7 @@ class Executor:
     """Runs one job at a time. The job's kernels still use every thread."""
 
     def map(self, function: Callable[..., Result], jobs: Iterable[tuple]) -> Iterator[Result]:
-        """The function of each job's arguments, in order. It must leave them as they are."""
+        """The results of `function(*job)`, in the order of the jobs. The function must not change its arguments."""
         return starmap(function, jobs)
 
 

@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 class Resources(ExitStack):
     """Threads, scratch files and the connection to a cluster last as long as the `with` block.
 
-    Arrays that map a scratch file stay valid after it. Extras are drawing and writing text.
+    Arrays that map a scratch file stay valid after it. `with_extras` reserves memory to draw or write text.
     """
 
     def __init__(self, options: Options, with_extras: bool = False) -> None:

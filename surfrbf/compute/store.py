@@ -18,7 +18,7 @@ class Column:
         self.count, self._parts = 0, list[np.ndarray]()
 
     def add(self, rows: np.ndarray) -> slice:
-        """Returns where they now stand."""
+        """Append rows, and return their range in the column."""
         self._write(rows)
         self.count += len(rows)
         return slice(self.count - len(rows), self.count)
@@ -59,7 +59,7 @@ class Store:
         return table.arrays()["rows"]
 
     def extended(self, array: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """An array with more rows. It takes the old one's place."""
+        """The array with these rows appended. The old array must not be used again."""
         return self.joined([array, rows])
 
     def running_sums(self, parts: Iterable[np.ndarray]) -> np.ndarray:

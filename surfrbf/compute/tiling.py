@@ -49,7 +49,7 @@ class Tiling:
         return chain.from_iterable(self.map(_each, ((function, *batch) for batch in batches)))
 
     def gathered(self, count: int, part: Callable[[slice], np.ndarray], weight: float = 1.0) -> np.ndarray:
-        """An array of the store, computed here, tile by tile."""
+        """An array in the store, computed tile by tile in this process, without the executor."""
         return self.store.joined(map(part, self.tiles(count, weight)))
 
 

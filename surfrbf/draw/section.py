@@ -11,7 +11,7 @@ from surfrbf.model.section import AXES, Section
 _SIDE, _BORDER = 900, 240  # Pixels: the longer side of the cut, and the room for its labels and its scale.
 _LEVELS = 12  # Lines of equal distance: enough to show that they are evenly spaced.
 _JUMP = 3.0  # In steps. Past an open scene's border the sign changes far from zero, and that is no surface.
-_PLAIN_POWERS = (-4, 9)  # Neighborhoods coordinates are written out in full.
+_PLAIN_POWERS = (-4, 9)  # Survey coordinates are written out in full.
 
 
 def draw_section(section: Section, name: str) -> Figure:

@@ -49,7 +49,7 @@ class Mesher:
 
     @property
     def pins(self) -> Floats:
-        """Against the latest mesh's false handles."""
+        """The pins that would remove the latest mesh's false handles."""
         return np.vstack(list(self._pins.values()))
 
     def mesh(self, field: Field, sizing: SizingField) -> None:

@@ -73,7 +73,7 @@ def whole_patch(mesh: Mesh, seams: Ints, names: np.ndarray) -> Patch:
 
 
 def shares_of(tiling: Tiling, patches: Sequence[Kept]) -> Floats:
-    """Of a tile's work, for each patch."""
+    """Each patch's share of a tile's work."""
     return np.array([len(kept.patch.mesh.faces) for kept in patches]) / (TRIANGLES_PER_POINT * tiling.tile)
 
 
@@ -89,7 +89,7 @@ def keep_supported(patches: Sequence[Patch], stride: int) -> list[Kept]:
 
 
 def distances_to_patches(tiling: Tiling, patches: Sequence[Kept], points: Floats) -> Floats:
-    """(n,) in the store. Each patch measures the points near its box, and the least distance stands."""
+    """(n,) in the store. Each patch measures the points near its box, and each point keeps its least distance."""
     tiles = tiling.tiles(len(points))
     if len(patches) == len(tiles) == 1:
         return _measure(patches[0], np.array([[-np.inf] * 3, [np.inf] * 3]), points)[1]

@@ -15,8 +15,8 @@ from surfrbf.rbf.field import Field
 
 log = logging.getLogger(__name__)
 
-_SPARE = 0.99  # Of its share of the faces is what a patch aims at, since some cannot get that far.
-_PROGRESS = 0.995  # A round that leaves more of the faces has met the seams.
+_SPARE = 0.99  # A patch aims at this much of its share of the faces, since other patches may exceed theirs.
+_PROGRESS = 0.995  # If a round leaves a larger share of the faces, the locked seams prevent further progress.
 
 
 def simplify_patches(

@@ -25,7 +25,7 @@ from surfrbf.space.tree import BITS, morton_codes, points_in
 # see across the gaps that it fills.
 _OBJECT_MARGIN, _SCENE_MARGIN = 0.5, 2.5
 _SCENE_STEPS = 2  # Bricks to go on from the data of an open scene: enough for the gaps that it fills.
-NAME = np.dtype("V48")  # Where the two ends of a vertex's edge were marched.
+NAME = np.dtype("V48")  # A vertex's name: the positions, before polishing, of the two ends of the edge that it lies on.
 
 
 class Region(NamedTuple):
@@ -44,8 +44,8 @@ class Patch(NamedTuple):
     """A region's share of the mesh, in the unit cube.
 
     parts : (v,) the connected part of the window that each vertex is in.
-    seams, names : (s,) the vertices that other patches may have too, and what all call them.
-    sizes, support : (parts,) each one's other vertices, and the region's sites that it is nearest to.
+    seams, names : (s,) the vertices that other patches may have too, and their names, which are the same in every patch.
+    sizes, support : (parts,) how many vertices each has off the seams, and how many of the region's sites are nearest.
     """
 
     mesh: Mesh

@@ -17,7 +17,7 @@ _ROUNDS = 4  # Removing one handle may open another beside it, and a cell may ne
 def refine(
     fitting: Fitting, sizing: SizingField, mesher: Mesher, accuracy: float | None, may_refine_cells: bool
 ) -> tuple[Field, SizingField]:
-    """A field without false handles, and within the accuracy of the points if that can be reached; and its cells.
+    """A field without false handles, and within the accuracy of the points if possible; and its sizing field.
 
     The mesher is left with their mesh.
     """

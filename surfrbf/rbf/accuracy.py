@@ -1,4 +1,4 @@
-"""Accuracy as a contract: measures every point's distance from the blended surface, and refits where it is too far."""
+"""Enforces an accuracy: measures every point's distance from the blended surface, and refits where it is too far."""
 
 from typing import NamedTuple
 
@@ -27,7 +27,7 @@ def distances(field: Field, points: Floats, accuracy: float | None = None) -> Fl
     """(n,) each point's distance from the zero set, as |s| / |∇s|.
 
     That is only an estimate, so where it comes near the accuracy, a change of sign is sought along some rays. The
-    true distance cannot exceed the way to one.
+    true distance cannot exceed the distance to such a change.
     """
     probed = evaluate(field, points)
     result = np.abs(probed[:, 0], dtype=float) / lengths(probed[:, 1:])

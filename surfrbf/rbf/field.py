@@ -30,7 +30,7 @@ from surfrbf.space.vectors import Triple, triple
 
 SUPPORT = 1.3  # A block's weight reaches zero this many half-sides from its middle,
 _PLATEAU = 2 - SUPPORT  # and is full up to here, so that two equal blocks' weights sum to one.
-_TRACE = 1e-30  # The weight of a block with the value 1 that is everywhere, so that beyond the octree is outside.
+_TRACE = 1e-30  # The weight of a background value of 1, which makes all space beyond the octree outside.
 GROUP = 8 * WIDTH  # Positions that share one search for their blocks.
 STACK = 8 * DEEPEST + 8
 # The rows of a workspace: positions, then the weighted sums of value and gradient, then those of the weight alone.

@@ -32,7 +32,7 @@ _PIECE = 128  # Blocks: a few milliseconds of work.
 
 
 class Fits(NamedTuple):
-    """Of some blocks, as in a Field."""
+    """The coefficients of some blocks, laid out as in a Field."""
 
     linear: Singles
     spans: Ints

@@ -15,7 +15,7 @@ from surfrbf.rbf.basis import LINEAR, TERMS, describe, energies
 from surfrbf.rbf.greedy import MOST_COLUMNS, STRIDE, Factors
 from surfrbf.space.vectors import triple
 
-# λ is against weighted residuals, of which 1 is the allowed error, and the energy in the block's coordinates.
+# λ weighs the bending energy, in the block's coordinates, against residuals in units of their allowed error.
 _EXACT_STRENGTH = 25.0  # Costs exact data no accuracy; below 1, the function swings into false sheets between anchors.
 _LEAST_STRENGTH = 5.0  # For noisy data, whose weights are lower.
 _TYPICAL_STRENGTH = 200.0  # Where the search begins.

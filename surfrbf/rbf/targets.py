@@ -20,7 +20,7 @@ _REACHABLE = 2.5  # Standard deviations: a tighter accuracy could only be met by
 _LOOSEST_ASKED = 0.2  # In spacings: with more, neighboring blocks disagree enough to show.
 FEW_POINTS = 60_000  # Tangents triple the cost of the fit; up to here that is less than the start-up.
 SLAB_STRIDE = 16  # Where the samples are this far thinned, the points form a slab.
-_SLAB_DEPTH = 8.0  # Standard deviations: a point farther from its sample's plane is so for its shape.
+_SLAB_DEPTH = 8.0  # Standard deviations: a greater height above a sample's plane comes from shape, not noise.
 
 
 class Targets(NamedTuple):
@@ -51,7 +51,7 @@ class Targets(NamedTuple):
 def make_targets(
     tiling: Tiling, tree: PointTree, samples: Samples, closed: bool, accuracy: float | None, smoothing: float
 ) -> Targets:
-    """For the points of the tree."""
+    """The surface rows are the points of the tree."""
     store, table, tiles = tiling.store, tiling.store.table(), tiling.tiles(len(tree.points))
     for rows in tiling.tiles(len(samples.spacings)):
         table.add(**_allowed_errors(samples, rows, accuracy, smoothing))

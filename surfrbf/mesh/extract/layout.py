@@ -13,11 +13,11 @@ from surfrbf.space.tree import PointTree, box_sums, running_sums
 from surfrbf.space.vectors import lengths
 
 BRICK = 8  # Cells along a brick's side.
-_MARGIN = 1.2  # A brick answers for the sites this many half-sides from its middle.
+_MARGIN = 1.2  # A brick's size follows the sites within this many half-sides of its middle.
 _SEED_REACH = 1 + 1.1 / BRICK  # A plane within half a cell of a brick's wall shows only with the brick beyond.
 _CORNER = 1.8  # In half-sides: a surface this close to a cube's middle may cut a corner.
 _GAP, _SPARSER = 1.5, 0.9  # Random points leave gaps of so many spacings, which are taken at this quantile.
-_SUBSAMPLE = 250_000  # Sites enough to choose the root by.
+_SUBSAMPLE = 250_000  # The root is chosen on a subsample of this many sites.
 
 
 class Layout(NamedTuple):

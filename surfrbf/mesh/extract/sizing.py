@@ -1,4 +1,4 @@
-"""The sizing field: some of the samples, its sites, tell where the surface is and how fine to mesh it."""
+"""The sizing field says where the surface is and how fine to mesh it. Its sites are a subset of the samples."""
 
 from typing import NamedTuple
 
@@ -18,15 +18,15 @@ from surfrbf.space.vectors import units
 TRIANGLES_PER_CELL = 3.0  # Over a piece of surface as large as a cell's face, on average over its directions.
 _STRIDE = 8  # A brick then still holds several sites.
 _WHOLE = 20_000  # The stride grows by one for each so many samples.
-_SUBSAMPLE = 250_000  # Sites enough to plan for all.
+_SUBSAMPLE = 250_000  # The sizes are planned on a subsample of this many sites.
 _PROBES = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]]) * (1.1 / np.sqrt(3))  # In spacings.
 _FINEST, _COARSEST = 0.4, 1.5  # Curvature moves a cell's size between these shares of the typical one.
 _PLANNED = 0.82  # The share of the budget to aim at: rounding the sizes to powers of two moves the count.
 _HIDDEN = 0.3  # Size² × curvature over the noise: the chords then add a few percent to the error that noise leaves.
 _THINNED = 0.3  # Where the samples are thinned, detail finer than this share of their spacing is not resolved.
 _WRAPPING = 2.0  # The surface wraps around foliage, with this much more area than a sheet through it.
-_CLUTTERED = 1.5  # In spacings: the detail in foliage is chance.
-_REFINED = 5  # Sites around a point: enough to sway their brick.
+_CLUTTERED = 1.5  # In spacings: the cells in foliage, whose finer detail is random.
+_REFINED = 5  # Sites to refine around a point: enough to make their brick split.
 _REFINED_BUDGET = 2.5  # Times the budget, for each refinement: room to halve the cells on half the surface.
 
 

@@ -46,7 +46,7 @@ class Cut(NamedTuple):
 
 
 def make_outline(tiling: Tiling, samples: Samples) -> Outline:
-    """Clutter gets a wider berth, so that the surface around twigs and leaves can close."""
+    """The border lies farther out in clutter, so that the surface around twigs and leaves can close."""
 
     def spacings(rows: slice) -> Singles:
         berths = _BERTH * samples.clutter[rows] / np.sqrt(samples.strides[rows], dtype=np.float32)

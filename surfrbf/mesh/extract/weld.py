@@ -24,7 +24,7 @@ class Piece(NamedTuple):
 
 
 def weld(pieces: list[Piece]) -> tuple[Floats, Indices, Singles]:
-    """The vertices, faces and cell cell_sizes of the whole. Empties `pieces`, to free them as it goes."""
+    """The vertices, faces and cell sizes of the whole. Empties `pieces`, to free them as it goes."""
     vertices, faces = (sum(len(piece[field]) for piece in pieces) for field in (0, 3))
     whole = Piece(
         np.empty((vertices, 3)),

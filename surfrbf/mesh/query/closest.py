@@ -28,7 +28,7 @@ class FaceTree(NamedTuple):
 
 
 def index_faces(vertices: Floats, faces: Indices) -> FaceTree:
-    """Of a mesh in or near the unit cube."""
+    """The mesh must be in or near the unit cube."""
     boxes = np.empty((-(-len(faces) // _RUN), 6))
     spread(_bound_runs, len(boxes), 1 << 13, vertices, faces, boxes)
     tree, runs = index_points(boxes[:, :3].copy())

@@ -62,7 +62,7 @@ def _sign(
     index: FaceTree, normals: Singles, cells: Singles, points: Floats, faces: Indices, found: MeshDistances,
     cosines: Floats,
 ) -> None:  # fmt: skip
-    """Give each way from the surface the sign of its cosine with the normal of its face's nearest corner."""
+    """Give each vector from the surface the sign of its cosine with the normal of its face's nearest corner."""
     for row in range(len(points)):
         way, vertex, least = triple(found.normals, row), 0, np.inf
         for corner in index.faces[faces[row]]:

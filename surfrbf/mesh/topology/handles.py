@@ -21,7 +21,7 @@ _SHORTEST = 6.0  # and one with a shorter girth as false, whatever the samples s
 _SUPPORTED = 0.7  # Between them, the mean cosine of its normals with the nearest samples' decides.
 _CURVED = 0.3  # Radians between the ends of an edge; some edge turns more on a loop of up to 20 of them.
 _PUSH = 0.25  # In spacings: how far past zero the function is asked to go along the loop.
-_SLACK = 0.1  # Of that: a pin must win against the few points that made the handle.
+_SLACK = 0.1  # A pin's allowed error, as a share of that. It must outweigh the few points that made the handle.
 
 
 def false_handle_pins(mesh: Mesh, samples: Samples, cube: Floats, closed: bool) -> Floats:

@@ -1,7 +1,7 @@
 """Finds short loops that go around or through a handle of a mesh. Its borders count as capped.
 
 Each edge gets a label such that the labels along a loop cancel (under exclusive or) exactly when the loop cuts the
-mesh in two. A search outward from a vertex then knows a handle by meeting itself with labels that do not cancel.
+mesh in two. A search outward from a vertex has found a handle when two of its paths meet with labels that differ.
 Half-edge 3f + c runs from corner c of face f to the next corner.
 """
 

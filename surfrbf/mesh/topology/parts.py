@@ -29,7 +29,7 @@ def support_of(vertices: Floats, labels: Indices, points: Floats) -> Ints:
 
 
 def are_supported(support: Ints, stride: int) -> Flags:
-    """Which parts are no specks, if each of their points stands for `stride` samples."""
+    """Which parts have enough samples to keep, if each of their points stands for `stride` samples."""
     return stride * support >= min(_FEWEST_SAMPLES, stride * support.max())
 
 
