@@ -1,5 +1,7 @@
 """The checks that a raw cloud must pass, and the box that its plausible points lie in."""
 
+import math
+
 import numpy as np
 
 from surfrbf.core.arrays import SUBSAMPLE, Floats, subsample
@@ -13,7 +15,7 @@ _ABSURD = 200.0  # A point this many sizes of the cloud away would leave the res
 _THINNEST = 1e-5  # A cloud narrower than this share of its length is a line, up to float32 rounding.
 _VAST = 1e90  # Volumes must fit in float64.
 _MERGED = 0.02  # With fewer of its distinct points left, the Morton code is too coarse for the cloud.
-_SCRAMBLE = np.array([0.1, np.e / 20, np.pi / 30])  # Gives distinct points distinct sums.
+_SCRAMBLE = np.array([0.1, math.e / 20, math.pi / 30])  # Gives distinct points distinct sums.
 
 
 def distinct_subsample(points: Floats, count: int = SUBSAMPLE) -> Floats:

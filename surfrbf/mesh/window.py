@@ -44,7 +44,7 @@ class Patch(NamedTuple):
     """A region's share of the mesh, in the unit cube.
 
     parts : (v,) the connected part of the window that each vertex is in.
-    seams, names : (s,) the vertices that other patches may have too, and their names, which are the same in every patch.
+    seams, names : (s,) the vertices that other patches may have too, and their names, which all patches agree on.
     sizes, support : (parts,) how many vertices each has off the seams, and how many of the region's sites are nearest.
     """
 
