@@ -129,7 +129,7 @@ SIGNALS = {signal.SIGINT: "interrupted", signal.SIGTERM: "terminated", signal.SI
 
 
 @pytest.mark.parametrize("number", SIGNALS)
-@pytest.mark.parametrize("moment", [("os.rename", "old.ply"), (*TILED, "open", "/30'")], ids=["writing", "tiles"])
+@pytest.mark.parametrize("moment", [("os.rename", "old.ply"), (*TILED, "open", "/3'")], ids=["writing", "tiles"])
 def test_signal(failure, ring, old, number, moment):
     done = run("python", "-c", SIGNALED, "reconstruct", ring, "-o", old, "-q", *moment, int(number))
     failure(done, 128 + number, SIGNALS[number])
