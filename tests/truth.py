@@ -7,6 +7,8 @@ from scipy.spatial import KDTree
 from shapes import SHAPES
 from topology import Topology, area_vectors, topology, volume
 
+from surfrbf import Cloud
+
 DISK = Topology(parts=1, euler=1)
 
 
@@ -92,3 +94,26 @@ def assert_sheet(mesh, expected=DISK):
 def assert_identical(mesh, other):
     np.testing.assert_array_equal(mesh.vertices, other.vertices)
     np.testing.assert_array_equal(mesh.faces, other.faces)
+
+
+def labeled_cloud(count):
+    """A ball with every kind of column, among 7 NaNs, 100 duplicates, a wild reading and 20 strays."""
+    points, rng = sampled("ball", count)[0], np.random.default_rng(0)
+    junk = np.full((7, 3), np.nan), points[:100], [[1e9, 0, 0]], rng.uniform(1.3, 2, (20, 3))
+    points = rng.permutation(np.vstack([points, *junk]))
+    rows, colors = np.arange(len(points)), rng.integers(0, 256, points.shape, np.uint8)
+    normals = np.where(np.abs(points).max(axis=1, keepdims=True) <= 1, points, 0).astype(np.float32)
+    attributes = {"row": rows, "uv": rng.random((len(rows), 2), np.float32), "even": rows % 2 == 0}
+    return Cloud(points, normals, colors, 3 * points + rng.normal(0, 0.1, points.shape), attributes)
+
+
+def assert_rows_of(scan, cloud):
+    """Each point of the scan has all that the labeled cloud gave it."""
+    rows = scan.cloud.attributes["row"]
+    assert scan.cloud.columns.keys() == cloud.columns.keys()
+    np.testing.assert_array_equal(scan.cloud.points, scan.tree.points)
+    for name, values in scan.cloud.columns.items():
+        if name in ("points", "viewpoints"):
+            np.testing.assert_allclose(scan.frame.from_unit(values), cloud.columns[name][rows], atol=1e-12)
+        else:
+            np.testing.assert_array_equal(values, cloud.columns[name][rows], strict=True)
