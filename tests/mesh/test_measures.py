@@ -6,6 +6,8 @@ import trimesh
 
 from surfrbf.mesh.query.measures import measure
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.fixture(scope="module")
 def torus():

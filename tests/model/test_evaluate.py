@@ -58,6 +58,7 @@ def test_a_bubble_in_the_function_does_not_change_the_sign():
     assert haunted.evaluate(point)[0][0] > 0
 
 
+@pytest.mark.quick
 def test_every_row_is_kept_in_its_place():
     points = [[0, 0, 2], [np.nan, 0, 0], [0, 0, 0], [1e300, 0, 0], [0, -np.inf, 0], [0, 0, 2], [0, 1.001, 0]]
     distances, normals = surface("ball").evaluate(points)

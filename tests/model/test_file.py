@@ -8,6 +8,8 @@ from truth import assert_identical, assert_sheet, assert_solid, hills, mean_erro
 import surfrbf
 from surfrbf.rbf.field import evaluate
 
+pytestmark = pytest.mark.quick
+
 PROBES = np.array([[0.2, 0.3, 0.5], [0.5, 0.5, 0.55], [0.9, 0.6, 0.4]])
 
 

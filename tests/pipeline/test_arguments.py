@@ -6,6 +6,8 @@ from truth import assert_identical, assert_solid, sampled
 
 from surfrbf import Cloud, InputError, OptionError, mesh_to_open3d, reconstruct
 
+pytestmark = pytest.mark.quick
+
 POINTS, NORMALS = sampled("ring", 2000)
 RED, BLUE = np.array([[255, 0, 40], [10, 90, 255]], np.uint8)
 

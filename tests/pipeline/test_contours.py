@@ -52,6 +52,7 @@ def test_ring(step):
     assert_volume(points, 2 * np.pi**2 * 0.8 * 0.3**2, euler=0)
 
 
+@pytest.mark.quick
 def test_flat_ends_on_oblique_slices():
     assert_volume(Rotation.from_rotvec([0.4, 0.2, 0]).apply(cylinder(0.6)), np.pi * 0.6**2)
 

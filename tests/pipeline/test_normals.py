@@ -26,6 +26,7 @@ def test_damaged_normals(damage):
 
 
 @pytest.mark.parametrize("size", [1.0, 0.4])
+@pytest.mark.quick
 def test_one_body_of_two_with_inward_normals(size):
     points, normals = sampled("ball")
     mesh = reconstruct(np.vstack([points, size * points + [3, 0, 0]]), np.vstack([normals, -normals]))

@@ -9,6 +9,7 @@ from truth import assert_identical, assert_sheet, assert_solid, noisy, sampled, 
 from surfrbf import OptionError, reconstruct
 
 
+@pytest.mark.quick
 def test_accuracy_is_met_and_a_loose_one_is_cheap():
     reports = {accuracy: reconstruct(*sampled("ring"), accuracy=accuracy).report for accuracy in (1e-2, 1e-3, 1e-4)}
     for accuracy, report in reports.items():
@@ -53,6 +54,7 @@ def test_percent_is_a_share_of_the_diagonal():
     np.testing.assert_allclose(by_share.vertices, by_length.vertices, atol=1e-6)
 
 
+@pytest.mark.quick
 def test_surface_can_be_meshed_again():
     coarse, fine = (reconstruct(*sampled("ring"), resolution=resolution) for resolution in (0.1, 0.05))
     assert_identical(coarse.surface.mesh(0.05), fine)

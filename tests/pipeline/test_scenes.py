@@ -70,6 +70,7 @@ def test_scan_lines():
 
 
 @pytest.mark.parametrize("missing", [(0, 0, 1), (1, 0, 0)], ids=["no ceiling", "no wall"])
+@pytest.mark.quick
 def test_room_faces_inward(missing):
     points, normals = sampled("cube", 20_000)
     mesh = reconstruct(noisy(points[normals @ missing < 0.5], 0.001))

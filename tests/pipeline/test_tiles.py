@@ -108,6 +108,7 @@ def test_false_handles_are_removed(reconstruct, scan, seed):
     assert_solid(reconstruct(*TILED)[0])
 
 
+@pytest.mark.quick
 def test_dropped_points_are_counted(reconstruct, scan):
     points, rng = sampled("ball", 20_000)[0], np.random.default_rng(0)
     junk = np.full((7, 3), np.nan), points[:3000], [[1e9, 0, 0]], rng.uniform(1.3, 2, (20, 3))

@@ -6,6 +6,8 @@ from structures import in_morton_order, random_octree
 
 from surfrbf.rbf.field import SUPPORT, Field, evaluate
 
+pytestmark = pytest.mark.quick
+
 
 def random_field(rng):
     octree = random_octree(rng, 4, balanced=False)

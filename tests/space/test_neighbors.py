@@ -8,6 +8,8 @@ from structures import CLOUDS, in_morton_order
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import build_tree
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.mark.parametrize("ordered", [True, False])
 @pytest.mark.parametrize("count", [1, 20])

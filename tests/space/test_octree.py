@@ -6,6 +6,8 @@ from structures import random_octree
 
 from surfrbf.space.octree import DEEPEST, leaves, subdivide
 
+pytestmark = pytest.mark.quick
+
 
 def pairs_of_leaves(octree):
     """For each two leaves, the gap between them (negative if they overlap) and the difference of their levels."""

@@ -6,6 +6,8 @@ from structures import CLOUDS, in_morton_order
 
 from surfrbf.space.tree import BITS, SKIP, START, STOP, box_sums, build_tree, morton_codes, running_sums
 
+pytestmark = pytest.mark.quick
+
 
 def test_morton_codes_interleave_the_bits():
     points = np.random.default_rng(0).uniform(-0.1, 1.1, (200, 3))
