@@ -15,7 +15,7 @@ _FEWEST_SAMPLES = 20  # A part that fewer samples lie on is a speck.
 def label_parts(faces: Indices, vertices: int) -> Indices:
     """Each vertex's part, numbered from 0."""
     labels = np.arange(vertices, dtype=np.int32)
-    _label(faces, labels)
+    label_in_place(faces, labels)
     return labels
 
 
@@ -81,7 +81,8 @@ def find_root(labels: Indices, vertex: int) -> int:
 
 
 @kernel
-def _label(faces: Indices, labels: Indices) -> None:
+def label_in_place(faces: Indices, labels: Indices) -> None:
+    """The labels start as the vertices' own numbers."""
     for face in range(len(faces)):
         a, b, c = (
             find_root(labels, faces[face, 0]),
