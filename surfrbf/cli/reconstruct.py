@@ -44,7 +44,7 @@ if TYPE_CHECKING:
 @click.option("--viewpoint", type=float, nargs=3, metavar="X Y Z", help="Where the scanner stood; a scene faces it.")
 @classes_option
 @click.option("--save-model", type=FILE, metavar="MODEL", help="Keep the surface, for mesh, evaluate and slice.")
-@click.option("--preview", type=FILE, metavar="PNG", help="Draw the mesh, colored by its distance from the scan.")
+@click.option("--preview", type=FILE, metavar="PNG", help="Draw the mesh, its bridged surface, and a section.")
 @memory_limit_option
 @scratch_option
 @click.option("--scheduler", metavar="ADDRESS", help="Run the tiles on the Dask cluster of this scheduler.")
@@ -119,7 +119,7 @@ def _write(
         from surfrbf.draw.preview import draw_preview
         from surfrbf.io.pictures import write_picture
 
-        write_picture(draw_preview(result, result.scan, mesh.name, threads), preview)
+        write_picture(draw_preview(result, mesh.name, threads), preview)
 
 
 def _summary(report: "Report", output: Path, seconds: float) -> str:
@@ -127,8 +127,11 @@ def _summary(report: "Report", output: Path, seconds: float) -> str:
     dropped = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
     shape = "closed object" if report.closed else "open scene"
     size = f"area {report.area:.6g}" if report.volume is None else f"watertight, volume {report.volume:.6g}"
+    parts = f"{report.parts:,} part{'' if report.parts == 1 else 's'}"
+    cavities = f"{report.cavities:,} cavit{'y' if report.cavities == 1 else 'ies'}"
     return (
         f"{output}: {shape}, {report.triangles:,} triangles, {size}, in {seconds:.1f} s\n"
+        f"  surface: {parts}, {cavities}, genus {report.genus:,}; {report.bridged:.1%} of the area is bridged\n"
         f"  points: {report.points_used:,} used" + (f"; dropped {dropped}" if dropped else "") + "\n"
         f"  distance from the mesh: mean {report.mean_error:.3g}, 99.9% within {report.p999_error:.3g}"
     )

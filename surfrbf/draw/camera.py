@@ -1,8 +1,10 @@
-"""Chooses where to look at a mesh from."""
+"""Chooses where to look at a mesh from, and where to cut it."""
 
 import numpy as np
 
-from surfrbf.core.arrays import Floats, Singles
+from surfrbf.core.arrays import SUBSAMPLE, Floats, Singles, slices, subsample
+from surfrbf.core.geometry import Mesh
+from surfrbf.mesh.query.census import Census
 
 _ONE_SIDED = 0.3  # A scene whose normals average to a longer vector than this has a front.
 _TURN, _TILT = 0.45, 0.4  # Tangents of the angles off the axis, which show depth.
@@ -13,11 +15,27 @@ def choose_views(vertices: Floats, normals: Singles) -> list[Floats]:
     """Rotations (3, 3) whose rows point right, up and toward the viewer: two, from opposite sides, with z up."""
     front = normals.mean(axis=0, dtype=float)
     if (length := np.linalg.norm(front)) < _ONE_SIDED:
-        front = np.array([0.0, -1.0, 0.0] if np.ptp(vertices[:, 0]) >= np.ptp(vertices[:, 1]) else [1.0, 0.0, 0.0])
+        front = _broadside(vertices)
         return [_looking_from(_turned(side * front, _TURN, side * _TILT)) for side in (1, -1)]
     if abs(front[2]) > _STEEP * length:
         return [_looking_from(np.array([side * _TURN, -side, np.sign(front[2]) / _STEEP])) for side in (1, -1)]
     return [_looking_from(_turned(front / length, side * _TURN, _TILT)) for side in (1, -1)]
+
+
+def choose_cut(mesh: Mesh, census: Census) -> tuple[Floats, Floats]:
+    """The rotation of an upright plane, and a spot on it: the middle of the largest cavity, or else part."""
+    sizes = np.abs(census.measures.volumes)
+    part = np.argmax(sizes * census.cavities if census.cavities.any() else sizes)
+    total, count = np.zeros(3), 0
+    for rows in slices(len(mesh.vertices), SUBSAMPLE):
+        own = mesh.vertices[rows].compress(census.labels[rows] == part, axis=0)
+        total, count = total + np.ones(len(own)) @ own, count + len(own)
+    return _looking_from(_broadside(subsample(mesh.vertices))), total / count
+
+
+def _broadside(vertices: Floats) -> Floats:
+    """The level axis along which the mesh looks widest."""
+    return np.array([0.0, -1.0, 0.0] if np.ptp(vertices[:, 0]) >= np.ptp(vertices[:, 1]) else [1.0, 0.0, 0.0])
 
 
 def _turned(front: Floats, turn: float, tilt: float) -> Floats:

@@ -33,7 +33,7 @@ def rasterize(vertices: Floats, faces: Indices, camera: Floats, width: int, heig
 
 
 @inline
-def _seen(vertices: Floats, vertex: int, camera: Floats) -> Triple:
+def project(vertices: Floats, vertex: int, camera: Floats) -> Triple:
     way = minus(triple(vertices, vertex), triple(camera, 0))
     return dot(way, triple(camera, 1)), dot(way, triple(camera, 2)), dot(way, triple(camera, 3))
 
@@ -42,8 +42,8 @@ def _seen(vertices: Floats, vertex: int, camera: Floats) -> Triple:
 def _fill(vertices: Floats, faces: Indices, camera: Floats, raster: Raster) -> None:
     rows, columns = raster.faces.shape
     for face in range(len(faces)):
-        a, b = _seen(vertices, faces[face, 0], camera), _seen(vertices, faces[face, 1], camera)
-        c = _seen(vertices, faces[face, 2], camera)
+        a, b = project(vertices, faces[face, 0], camera), project(vertices, faces[face, 1], camera)
+        c = project(vertices, faces[face, 2], camera)
         left, right = max(int(np.ceil(min(a[0], b[0], c[0]))), 0), min(int(max(a[0], b[0], c[0])), columns - 1)
         for y in range(max(int(np.ceil(min(a[1], b[1], c[1]))), 0), min(int(max(a[1], b[1], c[1])), rows - 1) + 1):
             for x in range(left, right + 1):

@@ -16,11 +16,13 @@ from surfrbf.mesh.extract.sizing import make_sizing_field
 from surfrbf.mesh.extract.trim import make_outline
 from surfrbf.mesh.mesher import Mesher
 from surfrbf.mesh.patches import distances_to_patches
+from surfrbf.mesh.query.census import Census, take_census
+from surfrbf.mesh.query.support import Support
 from surfrbf.mesh.stitch import Placement, stitch
 from surfrbf.model.meshing import limited, plan_cells
 from surfrbf.model.surface import Surface
 from surfrbf.pipeline.refinement import refine
-from surfrbf.pipeline.report import Report, make_report, measured_points
+from surfrbf.pipeline.report import Report, known_labels, make_report, measured_points
 from surfrbf.rbf.fitting import Fitting, fit_regions
 from surfrbf.rbf.targets import make_targets
 
@@ -34,6 +36,8 @@ class Reconstruction(Mesh):
     surface: Surface
     scan: Scan
     report: Report
+    census: Census
+    support: Support
 
 
 def run_stages(resources: Resources, tiling: Tiling, spilled: Spilled) -> Reconstruction:
@@ -54,10 +58,12 @@ def run_stages(resources: Resources, tiling: Tiling, spilled: Spilled) -> Recons
     palette = None if scan.cloud.colors is None else Palette(scan.tree, scan.cloud.colors)
     surface = Surface(frame, scan.diagonal, field, sizing, outline, palette, options.resolution, options.max_faces)
     patches = limited(resources, mesher, field, options.max_faces)
+    support = Support(scan.tree, samples.dipoles.tree, samples.spacings, field if options.max_faces else None)
     del fitted, samples, targets, fitting, mesher
 
     log.info("Measuring the mesh")
     errors = distances_to_patches(mesh_tiling, patches, measured_points(scan, accuracy))
     mesh = stitch(mesh_tiling, patches, Placement(frame, palette))
-    report = make_report(tiling, scan, surface, mesh, errors, accuracy)
-    return Reconstruction(**vars(mesh), surface=surface, scan=scan, report=report)
+    census = take_census(mesh_tiling, mesh, frame.side, None if options.max_faces else known_labels(patches))
+    report = make_report(tiling, scan, surface, mesh, census, support, errors, accuracy)
+    return Reconstruction(**vars(mesh), surface=surface, scan=scan, report=report, census=census, support=support)

@@ -2,15 +2,12 @@
 
 import numpy as np
 import pytest
-from matplotlib.image import imread
 from shapes import SHAPES
 from truth import sampled
 
 import surfrbf
-from surfrbf.draw.preview import draw_preview
 from surfrbf.draw.raster import rasterize
 from surfrbf.draw.section import draw_section
-from surfrbf.io.pictures import write_picture
 from surfrbf.model.section import choose_plane, take_section
 
 
@@ -21,17 +18,6 @@ def test_the_nearer_triangle_hides_the_farther():
     rows, columns = np.indices((12, 8))
     np.testing.assert_array_equal(raster.faces, np.where(rows + columns > 9.5, -1, columns < 3.5))
     np.testing.assert_allclose(raster.shares[2, 5] @ vertices[:3], [5, 2, 5])
-
-
-@pytest.mark.parametrize("gap", [False, True])
-def test_a_preview_is_red_only_where_the_scan_has_a_gap(gap, tmp_path):
-    points, normals = sampled("ball")
-    kept = points[:, 1] > (-0.95 if gap else -2)
-    made = surfrbf.reconstruct(points[kept], normals[kept], resolution=0.05)
-    write_picture(draw_preview(made, made.scan, "ball"), tmp_path / "ball.png")
-    red, green, _, _ = imread(tmp_path / "ball.png")[50:-80].T
-    assert np.mean(green < 0.95) == pytest.approx(np.pi / 4 * 700 / 740, abs=0.04)
-    assert (np.mean(red > 2 * green) > 0.003) == gap
 
 
 @pytest.mark.parametrize(("axis", "share", "expected"), [(None, None, 2), ("x", 0.75, 0)])
