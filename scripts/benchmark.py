@@ -22,6 +22,7 @@ from pathlib import Path
 from bench.cases import CASES, Case
 from bench.clouds import make_cloud
 from bench.score import score
+from bench.stopwatch import timed
 from bench.surfaces import Surface, read_surface, shape_surface
 from scanning import write_cloud
 from shapes import SHAPES
@@ -44,11 +45,8 @@ def run(tool: str, case: Case, truth: Surface, cloud: Path) -> dict:
         subprocess.run(command, capture_output=True)
     else:
         command = [sys.executable, PARTS / "poisson.py", cloud, mesh, str(case.depth)]
-    mesh.unlink(missing_ok=True)
-    done = subprocess.run([sys.executable, PARTS / "stopwatch.py", *command], capture_output=True, errors="replace")
-    if done.returncode or not mesh.exists():
-        return {"failed": (done.stderr.strip().splitlines() or ["no mesh"])[-1]}
-    return json.loads(done.stdout) | score(read_surface(mesh), truth)
+    cost = timed(command, mesh)
+    return cost if "failed" in cost else cost | score(read_surface(mesh), truth)
 
 
 def line(row: dict) -> str:

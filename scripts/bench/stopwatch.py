@@ -8,8 +8,18 @@ import resource
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 _MAXRSS_PER_MB = 1 << 20 if sys.platform == "darwin" else 1 << 10
+
+
+def timed(command: list, output: Path) -> dict:
+    """The cost of a command that should write `output`, or the reason under "failed"."""
+    output.unlink(missing_ok=True)
+    done = subprocess.run([sys.executable, __file__, *command], capture_output=True, errors="replace")
+    if done.returncode or not output.exists():
+        return {"failed": (done.stderr.strip().splitlines() or ["no mesh"])[-1]}
+    return json.loads(done.stdout)
 
 
 def main(command: list[str]) -> None:

@@ -30,9 +30,9 @@ def read_surface(path: Path) -> Surface:
     return Surface(np.array(mesh.vertices), np.array(mesh.triangles))
 
 
-def shape_surface(shape: Shape) -> Surface:
+def shape_surface(shape: Shape, grid: int = _GRID) -> Surface:
     """A fine mesh of a shape, which then counts as the truth."""
-    ticks, step = np.linspace(-REACH, REACH, _GRID, retstep=True)
+    ticks, step = np.linspace(-REACH, REACH, grid, retstep=True)
     layer = np.stack(np.meshgrid(0.0, ticks, ticks, indexing="ij"), axis=-1)[0]
     values = np.array([shape.distance(layer + np.array([x, 0, 0])).astype(np.float32) for x in ticks])
     vertices, faces, _, _ = marching_cubes(values, 0.0)

@@ -1,0 +1,1 @@
+"""Simulated scans of many kinds, and the judging of their meshes."""
