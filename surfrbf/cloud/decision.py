@@ -101,8 +101,8 @@ def _guided(problem: Problem, signs: Singles, normals: Singles) -> Decision:
 
 def _is_room(problem: Problem, outward: Singles, viewpoint: Floats | None, stated_inward: bool = False) -> bool:
     """Whether an enclosure was scanned from within."""
-    if viewpoint is None and is_built(problem):
-        return stated_inward or _is_inside(problem, outward, guess_scanner(problem, outward))
+    if viewpoint is None:
+        return (stated_inward and is_built(problem)) or _is_inside(problem, outward, guess_scanner(problem, outward))
     return _is_inside(problem, outward, viewpoint)
 
 

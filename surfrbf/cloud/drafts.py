@@ -11,12 +11,12 @@ from surfrbf.cloud.orient.clusters import Graph
 from surfrbf.cloud.orient.problem import Problem
 from surfrbf.cloud.orient.votes import RANKS
 from surfrbf.cloud.samples import Drafted, draft_samples
-from surfrbf.cloud.scale import choose_strides
+from surfrbf.cloud.scale import choose_scales
 from surfrbf.cloud.sorting import Scan
 from surfrbf.cloud.strays import remove_strays
 from surfrbf.compute.threads import take_rows
 from surfrbf.compute.tiling import Tiling
-from surfrbf.core.arrays import SUBSAMPLE, Floats, Indices, Singles, slices, subsample
+from surfrbf.core.arrays import SUBSAMPLE, Floats, Indices, Ints, Singles, slices, subsample
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import PointTree, subtree
 from surfrbf.space.vectors import lengths
@@ -27,13 +27,14 @@ _WHOLE = 130_000  # Up to so many samples are each oriented by themselves. Of mo
 class Drafts(NamedTuple):
     """used : the rows of the points that are no strays.
     samples : their clusters are numbered through all tiles, and end at a tile's halo.
-    thin_share : of the points, on thin walls.
+    thin_share, thick_share : of the points, on thin walls; and elsewhere among neighbors that form a ball.
     """
 
     used: Indices
     samples: Drafted
     problem: Problem
     thin_share: float
+    thick_share: float
 
 
 class _Tile(NamedTuple):
@@ -46,13 +47,13 @@ class _Tile(NamedTuple):
     known: Floats
     chosen: Indices
     counts: Singles
-    on_thin_walls: int
+    thin_and_thick: Ints
 
 
 def draft_tiles(tiling: Tiling, scan: Scan, rays: Floats | None, with_thin_walls: bool, with_strays: bool) -> Drafts:
     """`rays` (n, 3) are the viewpoints that saw the points. `with_strays` says whether the scan may have any."""
     used, own, overlaps, chosen = (tiling.store.table() for _ in range(4))
-    graphs, known, thin, clusters, tree = [], [], 0, 0, scan.tree
+    graphs, known, thin, clusters, tree = [], [], np.zeros(2), 0, scan.tree
     tiles = tiling.tiles(len(tree.points))
     usual = _usual_radius(tree) if len(tiles) > 1 else None
     jobs = ((tree, scan.cloud.normals, rays, rows, usual, with_thin_walls, with_strays) for rows in tiles)
@@ -63,7 +64,7 @@ def draft_tiles(tiling: Tiling, scan: Scan, rays: Floats | None, with_thin_walls
         used.add(rows=tile.used)
         graphs.append(tile.graph._replace(ends=tile.graph.ends + clusters))
         known.append(tile.known)
-        thin, clusters = thin + tile.on_thin_walls, clusters + tile.graph.nodes
+        thin, clusters = thin + tile.thin_and_thick, clusters + tile.graph.nodes
     require_enough(used.count("rows"), "usable")
     samples, seen = Drafted(**own.arrays()), list(overlaps.arrays().values())
     links = ((tree.points, samples, *(column[rows] for column in seen)) for rows in tiling.tiles(len(seen[0])))
@@ -72,7 +73,7 @@ def draft_tiles(tiling: Tiling, scan: Scan, rays: Floats | None, with_thin_walls
     rows, counts = (np.array(column) for column in chosen.arrays().values())
     some = samples.part(rows)
     problem = Problem(graph, np.concatenate(known), subtree(tree, some.rows), some, counts)
-    return Drafts(used.arrays()["rows"], samples, problem, thin / len(tree.points))
+    return Drafts(used.arrays()["rows"], samples, problem, *(thin / len(tree.points)))
 
 
 def any_known(normals: Singles | None) -> bool:
@@ -106,16 +107,25 @@ def _draft(
         cloud, kept = remove_strays(cloud, usual)
         if not (rows := rows[kept]).size:
             return None
-    strides, on_thin_wall = choose_strides(cloud, with_thin_walls)
+    scales = choose_scales(cloud, with_thin_walls)
     samples, graph = draft_samples(
-        cloud, strides, None if rays is None else rays[rows], with_thin_walls, int(share * len(rows))
+        cloud, scales, None if rays is None else rays[rows], with_thin_walls, int(share * len(rows))
     )
     samples = samples._replace(rows=rows[samples.rows])
     used, inner = (slice(*np.searchsorted(each, [tile.start, tile.stop])) for each in (rows, samples.rows))
     own, overlap = samples.part(inner), samples.part(np.r_[: inner.start, inner.stop : len(samples.rows)])
     most = (tile.stop - tile.start) * (share if share >= 1 else share / 2)
-    known = np.bincount(own.clusters, own.known, graph.nodes)
-    return _Tile(rows[used], own, overlap, graph, known, *_subsample(own.clusters, most), int(on_thin_wall[used].sum()))
+    known = np.bincount(own.clusters, own.known, graph.nodes).astype(float)
+    thin, thick = scales.on_thin_wall[used], scales.in_ball[used]
+    return _Tile(
+        rows[used],
+        own,
+        overlap,
+        graph,
+        known,
+        *_subsample(own.clusters, most),
+        np.count_nonzero([thin, thick & ~thin], axis=1),
+    )
 
 
 def _subsample(clusters: Indices, most: float) -> tuple[Indices, Singles]:

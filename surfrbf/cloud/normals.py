@@ -7,7 +7,7 @@ import numpy as np
 from surfrbf.cloud.neighborhoods import NEIGHBORS, Neighborhoods, regional
 from surfrbf.cloud.orient.votes import agreement, edge_votes, flatness
 from surfrbf.cloud.planes import LIFT, ROUGHNESS
-from surfrbf.cloud.scale import PARALLEL, SHEET, defects_of
+from surfrbf.cloud.scale import PARALLEL, SHEET, Scales, defects_of
 from surfrbf.cloud.walls import wall_planes
 from surfrbf.compute.jit import kernel, signed
 from surfrbf.compute.threads import spread
@@ -28,14 +28,16 @@ class Unoriented(NamedTuple):
     roughness: Singles
 
 
-def choose_normals(cloud: Neighborhoods, with_thin_walls: bool) -> Unoriented:
+def choose_normals(cloud: Neighborhoods, scales: Scales | None, kept: Indices) -> Unoriented:
+    """Without `scales`, no thin walls are sought. `kept` are the rows there of the cloud's points."""
     vectors, believed = _believable(cloud)
     planes, shapes = cloud.planes
     lifts, roughness = shapes[LIFT] * np.einsum("nc,nc->n", planes, vectors), shapes[ROUGHNESS].copy()
     rows = np.flatnonzero((defects_of(cloud) > SHEET / 2) & ~believed)
-    if rows.size and with_thin_walls:
+    if rows.size and scales is not None:
         walls = wall_planes(cloud.tree.points, cloud.neighbors, cloud.radii, vectors, rows, rounds=3)
         found = (walls.parallel > PARALLEL) & (walls.roughness < 0.5 * roughness[rows])
+        found &= scales.along_wider(kept[rows], walls.normals)
         on_wall, rows = rows[found], rows[~found]
         vectors[on_wall], roughness[on_wall], lifts[on_wall] = walls.normals[found], walls.roughness[found], 0
     if (rows := rows[flatness(cloud)[rows] < 1 - SHEET]).size:

@@ -1,16 +1,20 @@
 """The cloud's steps in order, from raw points to oriented samples."""
 
 import logging
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.cloud.contours.stack import Stack, find_stack
+from surfrbf.cloud.clean import require_enough
+from surfrbf.cloud.contours.stack import find_stack
 from surfrbf.cloud.decision import Decision, decide
 from surfrbf.cloud.drafts import any_known, draft_tiles
 from surfrbf.cloud.normals import clutter_of
 from surfrbf.cloud.orient.known import are_rays
 from surfrbf.cloud.samples import Drafted, Samples
+from surfrbf.cloud.skins.filled import filled_skin, find_filling
+from surfrbf.cloud.skins.thick import thick_skin
 from surfrbf.cloud.sorting import Scan, sort_cloud, sort_scan
 from surfrbf.cloud.spill import Spilled, spill
 from surfrbf.compute.tiling import Tiling
@@ -41,20 +45,31 @@ def prepare(tiling: Tiling, spilled: Spilled, options: Options) -> Prepared:
     log.info("Sorting the points")
     scan = sort_scan(tiling, spilled)
     log.info("Finding the normals")
-    if not any_known(scan.cloud.normals) and options.closed is not False and (stack := find_stack(scan.tree)):
-        filled = _sampled(tiling, _filled(tiling, stack), Options(closed=True), with_strays=False)
-        return filled._replace(scan=scan.keeping(tiling, np.flatnonzero(stack.traced)))
-    return _sampled(tiling, scan, options, with_strays=True)
+    is_bare = options.viewpoint is None and scan.cloud.viewpoints is None and not any_known(scan.cloud.normals)
+    if not is_bare or options.closed is False:
+        return _sampled(tiling, scan, options, with_strays=True)[0]
+    if stack := find_stack(scan.tree):
+        from surfrbf.cloud.contours.infill import fill_stack  # SciPy takes long to import.
+
+        return _skinned(tiling, scan.keeping(tiling, np.flatnonzero(stack.traced)), [Cloud(*fill_stack(stack))])
+    if filling := find_filling(scan.tree):
+        return _skinned(tiling, scan, filled_skin(tiling, scan.tree, filling))
+    prepared, thick_share = _sampled(tiling, scan, options, with_strays=True)
+    if thick_share > 1 / 2 and (skin := thick_skin(prepared.scan.tree)):
+        return _skinned(tiling, prepared.scan, [skin])
+    return prepared
 
 
-def _filled(tiling: Tiling, stack: Stack) -> Scan:
-    from surfrbf.cloud.contours.infill import fill_stack  # SciPy takes long to import.
+def _skinned(tiling: Tiling, scan: Scan, skin: Iterable[Cloud]) -> Prepared:
+    """The scan as a solid, with these points in its unit cube to fit in its place."""
+    unit, spilled = Frame(np.zeros(3), 1.0), spill(tiling, skin)
+    require_enough(spilled.read, "outermost")
+    fitted = Scan(unit, *sort_cloud(tiling, Cloud.from_columns(spilled.table.arrays()), unit), spilled.read, 0, 0)
+    return _sampled(tiling, fitted, Options(closed=True), with_strays=False)[0]._replace(scan=scan)
 
-    unit, spilled = Frame(np.zeros(3), 1.0), spill(tiling, [Cloud(*fill_stack(stack))])
-    return Scan(unit, *sort_cloud(tiling, Cloud.from_columns(spilled.table.arrays()), unit), spilled.read, 0, 0)
 
-
-def _sampled(tiling: Tiling, scan: Scan, options: Options, with_strays: bool) -> Prepared:
+def _sampled(tiling: Tiling, scan: Scan, options: Options, with_strays: bool) -> tuple[Prepared, float]:
+    """With the share of the points whose neighbors form a ball."""
     rays, viewpoint = _viewpoints(scan, options)
     for with_thin_walls in (True, False):  # Two close sheets that enclose nothing are scans that were not aligned.
         drafts = draft_tiles(tiling, scan, rays, with_thin_walls, with_strays)
@@ -63,7 +78,7 @@ def _sampled(tiling: Tiling, scan: Scan, options: Options, with_strays: bool) ->
             break
     samples = _finish_tiles(tiling, scan.tree, drafts.samples, decision)
     scan = scan.keeping(tiling, drafts.used)
-    return Prepared(scan, scan.tree, samples, decision.closed)
+    return Prepared(scan, scan.tree, samples, decision.closed), drafts.thick_share
 
 
 def _viewpoints(scan: Scan, options: Options) -> tuple[Floats | None, Floats | None]:
@@ -94,6 +109,8 @@ def _finish(whole: PointTree, own: Drafted, decision: Decision) -> tuple[Dipoles
     normals = decision.normals(tree.points, own)
     turns = np.einsum("nc,nc->n", normals, own.vectors)
     confidence = np.maximum(own.confidence, own.believed & (own.known * turns > 0))
+    if decision.closed:  # The winding number backs every normal of a solid.
+        confidence = np.maximum(confidence, np.float32(0.7))
     clutter = np.zeros_like(confidence) if decision.closed else clutter_of(confidence)
     columns = {"normals": normals, "confidence": confidence, "clutter": clutter, "lifts": own.lifts * turns}
     return make_dipoles(tree, normals, own.areas, clutter), columns

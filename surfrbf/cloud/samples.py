@@ -10,12 +10,13 @@ from surfrbf.cloud.normals import choose_normals, steps_to_nearest
 from surfrbf.cloud.orient.clusters import Graph, cluster
 from surfrbf.cloud.orient.known import known_sides
 from surfrbf.cloud.orient.votes import agreement, edge_votes, weigh
+from surfrbf.cloud.scale import Scales
 from surfrbf.core.arrays import Flags, Floats, Indices, Ints, Singles
 from surfrbf.space.winding import Dipoles
 
 _STEP_TO_NOISE = 1 / (0.6745 * np.sqrt(2))  # From the median difference of two normal errors to their deviation.
 _LEAST_NOISE = 0.45  # Of the roughness. With estimated normals, the steps of quantized points can all be zero.
-_DOUBTED, _BACKED = 0.35, 0.85  # The mean strength of the votes around a normal for no confidence in it, and for full.
+_DOUBTED, _BACKED = 0.28, 0.85  # The mean strength of the votes around a normal for no confidence in it, and for full.
 _LEAST_SAY = 0.1  # Of a normal with no confidence, so that foliage joins up too.
 
 
@@ -72,15 +73,15 @@ class Drafted(NamedTuple):
 
 
 def draft_samples(
-    cloud: Neighborhoods, strides: Ints, viewpoints: Floats | None, with_thin_walls: bool, most_clusters: int
+    cloud: Neighborhoods, scales: Scales, viewpoints: Floats | None, with_thin_walls: bool, most_clusters: int
 ) -> tuple[Drafted, Graph]:
     """The samples by their rows in the cloud, and the votes between their clusters. `viewpoints` saw each point."""
-    kept = np.arange(len(strides)) & (strides - 1) == 0
+    kept = np.arange(len(scales.strides)) & (scales.strides - 1) == 0
     if np.count_nonzero(kept) < NEIGHBORS:
         kept[:] = True
     rows = np.flatnonzero(kept).astype(np.int32)
-    cloud, strides = cloud.keeping(kept), strides[rows]
-    vectors, believed, lifts, roughness = choose_normals(cloud, with_thin_walls)
+    cloud, strides = cloud.keeping(kept), scales.strides[rows]
+    vectors, believed, lifts, roughness = choose_normals(cloud, scales if with_thin_walls else None, rows)
     roughness = _by_region(roughness, strides)
     steps = np.float32(_STEP_TO_NOISE) * _by_region(steps_to_nearest(cloud, vectors), strides)
     noise = np.clip(steps, np.float32(_LEAST_NOISE) * roughness * ~believed, roughness)

@@ -5,6 +5,7 @@ is thinned, to a quarter each time, until they form a sheet that a wider view co
 """
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from surfrbf.core.arrays import Flags, Ints, Singles
 from surfrbf.space.tree import build_tree
 
 SHEET = 0.3  # The defect up to which a neighborhood is a sheet: noise of a quarter spacing, or an aspect of 5.
-PARALLEL = 0.5  # With this share of parallel planes among the neighbors, a ball is two sheets.
+PARALLEL = 0.75  # With this share of parallel planes among the neighbors, a ball is two sheets.
 BALL = 0.6  # The defect deep in noise, where the first rounds of thinning gain nothing.
 _SETTLED = 0.36  # In a thinned cloud, curvature adds to the defect, and more thinning would round off creases.
 _ELONGATION = 0.06  # The defect for each unit of aspect.
@@ -26,8 +27,25 @@ _MOST_STRIDE = 256  # Enough for noise of five spacings.
 _FEWEST_SAMPLES = 8 * NEIGHBORS  # With fewer, a neighborhood spans too much of the whole to say anything.
 
 
-def choose_strides(cloud: Neighborhoods, with_thin_walls: bool) -> tuple[Ints, Flags]:
-    """For each point: one in how many to keep as a sample, a power of four, and whether it is on a thin wall."""
+class Scales(NamedTuple):
+    """strides : (n,) one in how many points to keep as a sample, a power of four.
+    on_thin_wall : (n,) which points are in a region of two parallel sheets.
+    in_ball : (n,) which are in a region where the neighbors form balls.
+    wider : (n / _WIDER, 3) the normals of the wider view, or zeros where that is no sheet.
+    """
+
+    strides: Ints
+    on_thin_wall: Flags
+    in_ball: Flags
+    wider: Singles
+
+    def along_wider(self, rows: Ints, normals: Singles) -> Flags:
+        """Whether these points' planes may be a wall's. Two scan lines also lie in parallel planes, across the sheet."""
+        wider = self.wider[rows // _WIDER]
+        return np.abs(np.einsum("nc,nc->n", wider, normals)) >= 0.5 * np.einsum("nc,nc->n", wider, wider)
+
+
+def choose_scales(cloud: Neighborhoods, with_thin_walls: bool) -> Scales:
     count = len(cloud.radii)
 
     @cache
@@ -39,13 +57,23 @@ def choose_strides(cloud: Neighborhoods, with_thin_walls: bool) -> tuple[Ints, F
     def checked(stride: int) -> Singles:
         level, defects = thinned(stride)
         if count >= _WIDER * stride * 2 * NEIGHBORS:
-            wider, of_wider = thinned(_WIDER * stride)
-            refuted = _are_ribbons(level, wider, _run(stride) // _WIDER) & (of_wider < _SETTLED)
+            refuted = _are_ribbons(level, *thinned(_WIDER * stride))
             defects = np.where(np.repeat(refuted, _WIDER)[: len(defects)], np.maximum(defects, 1), defects)
+        if stride > 1:  # A pole is no sheet, though the ground may outnumber it in its region.
+            own = defects_of(level)[level.neighbors[:, :4]].min(axis=1)
+            defects = np.where(own > BALL, np.inf, defects)
         return np.repeat(defects, stride)[:count]
 
     strides, best = np.ones(count, np.int64), checked(1)
-    thin = _on_thin_walls(cloud, (thinned(1)[1] > SHEET) & with_thin_walls)
+    scales = Scales(
+        strides,
+        (thinned(1)[1] > SHEET) & with_thin_walls,
+        thinned(1)[1] > BALL,
+        np.zeros((-(-count // _WIDER), 3), np.float32),
+    )
+    if count >= _WIDER * 2 * NEIGHBORS:
+        scales.wider[:] = thinned(_WIDER)[0].planes.normals * (thinned(_WIDER)[1] < _SETTLED)[:, None]
+    thin = _confirm_thin_walls(cloud, scales)
     stride, handicap, unsettled = 4, 1 / _GAIN, (best > SHEET) & ~thin
     while unsettled.any() and stride <= _MOST_STRIDE and count >= stride * _FEWEST_SAMPLES:
         defects = checked(stride)
@@ -53,7 +81,7 @@ def choose_strides(cloud: Neighborhoods, with_thin_walls: bool) -> tuple[Ints, F
         strides[better], best[better] = stride, defects[better] * handicap
         unsettled &= ~(better & (defects <= _SETTLED))
         stride, handicap = 4 * stride, handicap if np.median(defects[::stride]) > BALL else handicap / _GAIN
-    return strides, thin
+    return scales
 
 
 def defects_of(cloud: Neighborhoods) -> Singles:
@@ -66,18 +94,22 @@ def _run(stride: int) -> int:
     return max(RUN // stride, 2 * NEIGHBORS)
 
 
-def _are_ribbons(level: Neighborhoods, wider: Neighborhoods, run: int) -> Flags:
-    """For each of the wider view's points: whether the finer planes fail to fill its own, or stand across it."""
-    cosines = np.abs(np.einsum("nc,nc->n", level.planes.normals[::_WIDER], wider.planes.normals))
-    run = max(run, 5)
-    return (regional(wider.radii / level.radii[::_WIDER], run) > _GROWTH) | (regional(cosines, run) < 0.5)
+def _are_ribbons(level: Neighborhoods, wider: Neighborhoods, defects: Singles) -> Flags:
+    """For each of the wider view's points: whether most finer planes around it stand across its own, or fail to fill it."""
+    across = np.abs(np.einsum("nc,nc->n", level.planes.normals[::_WIDER], wider.planes.normals)) < 0.5
+    narrow = wider.radii > _GROWTH * level.radii[::_WIDER]
+    refuted = (across & (defects < BALL)) | (narrow & (defects < _SETTLED))
+    return refuted[wider.neighbors].mean(axis=1) > 0.4 if refuted.any() else refuted
 
 
-def _on_thin_walls(cloud: Neighborhoods, doubted: Flags) -> Flags:
-    """Which of the doubted points are in a region of parallel sheets. Lines and noise have no such planes."""
-    shapes, thin = cloud.planes.shapes, doubted.copy()
-    if (rows := np.flatnonzero(doubted)).size:
+def _confirm_thin_walls(cloud: Neighborhoods, scales: Scales) -> Flags:
+    """In place: keep the marks only in regions of parallel sheets. Lines and noise have no such planes."""
+    shapes, thin = cloud.planes.shapes, scales.on_thin_wall
+    if (rows := np.flatnonzero(thin)).size:
         found = wall_planes(cloud.tree.points, cloud.neighbors, cloud.radii, cloud.planes.normals, rows, rounds=1)
         is_wide = np.float32(_ELONGATION) * shapes[LENGTH, rows] < SHEET / 2 * shapes[BREADTH, rows]
-        thin[rows] = regional(found.parallel * is_wide) > PARALLEL
+        thin[rows] = regional(found.parallel * is_wide * scales.along_wider(rows, found.normals)) > PARALLEL
+    thin &= (
+        np.mean(scales.in_ball & ~thin) < 1 / 2
+    )  # In a cloud that is thick throughout, they are layers of one sheet.
     return thin

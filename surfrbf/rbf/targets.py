@@ -5,11 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.cloud.samples import Samples
+from surfrbf.compute.jit import inline, kernel, signed
+from surfrbf.compute.threads import spread, take_rows
 from surfrbf.compute.tiling import Tiling
-from surfrbf.core.arrays import Floats, Singles, subsample
+from surfrbf.core.arrays import Floats, Indices, Ints, Singles, subsample
 from surfrbf.space.joining import TreeJoiner
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import PointTree, build_tree, moved_tree
+from surfrbf.space.vectors import Triple, dot, minus, triple
 
 NOISE_BOUND = 3.0  # Standard deviations: how far noise may put a point off the surface.
 # The default tolerance, in spacings: a share of the roughness, since detail that the points do not resolve costs more
@@ -20,6 +23,7 @@ _REACHABLE = 2.5  # Standard deviations: a tighter accuracy could only be met by
 _LOOSEST_ASKED = 0.2  # In spacings: with more, neighboring blocks disagree enough to show.
 FEW_POINTS = 60_000  # Tangents triple the cost of the fit; up to here that is less than the start-up.
 SLAB_STRIDE = 16  # Where the samples are this far thinned, the points form a slab.
+_OWNERS = 4  # Samples that a point of a slab may belong to: some are on its own side of a thin wall.
 _SLAB_DEPTH = 8.0  # Standard deviations: a greater height above a sample's plane comes from shape, not noise.
 
 
@@ -91,13 +95,31 @@ def _flatten_slabs(points: Floats, samples: Samples, noise: Singles) -> tuple[Po
     values, tree, sampled = np.zeros(len(points), np.float32), build_tree(points), samples.dipoles.tree
     hit = samples.strides[nearest(sampled, points[::SLAB_STRIDE].copy(), 1)[0][:, 0]] >= SLAB_STRIDE
     rows = np.flatnonzero(np.repeat(hit | np.roll(hit, 1) | np.roll(hit, -1), SLAB_STRIDE)[: len(values)])
-    owners = nearest(sampled, points.take(rows, axis=0), 1)[0][:, 0]
-    in_slab = samples.strides[owners] >= SLAB_STRIDE
-    rows, owners = rows[in_slab], owners[in_slab]
-    feet, normals = points.take(rows, axis=0), samples.normals.take(owners, axis=0)
-    heights = np.einsum("nc,nc->n", feet - sampled.points.take(owners, axis=0), normals)
-    limits = _SLAB_DEPTH * noise[owners] * (samples.confidence[owners] > 0)
-    values[rows] = -np.clip(heights + samples.lifts[owners], -limits, limits)
-    points = points.copy()
-    points[rows] = feet + values[rows, None] * normals
+    points, found = points.copy(), nearest(sampled, take_rows(points, rows), _OWNERS)[0]
+    spread(_move_onto_planes, len(rows), 1 << 15, samples, noise, rows, found, points, values)
     return moved_tree(tree, points), values
+
+
+@inline
+def _height(samples: Samples, sample: int, point: Triple) -> float:
+    """Above the plane of a sample's neighbors."""
+    gap = minus(point, triple(samples.dipoles.tree.points, sample))
+    return dot(gap, triple(samples.normals, sample)) + samples.lifts[sample]
+
+
+@kernel
+def _move_onto_planes(
+    start: int, stop: int, samples: Samples, noise: Singles, rows: Ints, found: Indices, points: Floats, values: Singles
+) -> None:
+    """The nearest sample may be on another face, across a wall or a crease. Then the closer plane is the point's."""
+    for at in range(start, stop):
+        point, owner = triple(points, rows[at]), signed(found[at, 0])
+        for other in found[at, 1:]:
+            is_apart = dot(triple(samples.normals, owner), triple(samples.normals, signed(other))) < 0.5
+            if is_apart and abs(_height(samples, signed(other), point)) < abs(_height(samples, owner, point)):
+                owner = signed(other)
+        if samples.strides[owner] >= SLAB_STRIDE and samples.confidence[owner] > 0:
+            limit = _SLAB_DEPTH * noise[owner]
+            values[rows[at]] = -min(max(_height(samples, owner, point), -limit), limit)
+            for axis in range(3):
+                points[rows[at], axis] += values[rows[at]] * samples.normals[owner, axis]

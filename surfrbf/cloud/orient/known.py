@@ -13,7 +13,7 @@ _RARE = 2e-5  # Knife edges cause this share of conflicts among correct normals.
 _NEARLY_ALL = 0.998  # If this share of the given normals holds, the fit can do without the rest.
 _COMMON = 0.1  # With this share of conflicts, the given sides are arbitrary.
 _OF_FILE, _OF_RAY = 0.45, 1.5  # Squared, on an edge: neighbors can outvote a stray flipped normal, but never a ray.
-GRAZING = 0.15  # A normal with a smaller cosine to a ray may point either way.
+_GRAZING = 0.15  # A normal with a smaller cosine to a ray may point either way.
 _MOST_HIDDEN = 0.25  # One scan hides a few of its points along its silhouettes; merged scans hide half or more.
 
 
@@ -27,16 +27,16 @@ def known_sides(
         among_given = votes[some][believed[cloud.neighbors[some][:, RANKS]]]
         if np.count_nonzero(among_given < _CONFLICT) < _COMMON * len(among_given):
             known[believed] = _OF_FILE
-            settled = believed.mean() > _NEARLY_ALL and np.count_nonzero(votes < _CONFLICT) < _RARE * votes.size
+            settled = bool(believed.mean() > _NEARLY_ALL and np.count_nonzero(votes < _CONFLICT) < _RARE * votes.size)
     if viewpoints is not None:
         rays = np.nan_to_num(facing(vectors, viewpoints - cloud.tree.points))
         known, settled = np.where(rays == 0, known, np.float32(_OF_RAY) * rays), False
-    return known, bool(settled)
+    return known, settled
 
 
 def facing(vectors: Singles, ways: Floats) -> Singles:
     """(n,) 1 where a vector plainly faces along its way, -1 where it faces away, and less where it is edge on."""
-    cosines = np.einsum("nc,nc->n", vectors, units(ways)) / GRAZING
+    cosines = np.einsum("nc,nc->n", vectors, units(ways)) / _GRAZING
     return np.clip(cosines * np.abs(cosines), -1, 1).astype(np.float32)
 
 

@@ -1,43 +1,57 @@
-"""Finds where a scanner stood, from the way the points thin out with range."""
+"""Finds where scanners stood, from the way the points thin out with range.
+
+A station that turns by equal angles has a density of cos(incidence) / (range² cos(elevation)). Stations are added to a
+mixture one at a time, each where it most raises the likelihood of the points.
+"""
 
 import numpy as np
 
-from surfrbf.cloud.orient.known import GRAZING
 from surfrbf.core.arrays import Floats, Singles, subsample
 from surfrbf.space.vectors import lengths
 
-_ONE_STATION = 0.45  # The share of the points, around the densest spot, to ascribe to one scanner of several.
-_PROBED = 1500
-_CANDIDATES = 48
-_ROUNDS = 7  # Each halves the search radius.
-_VARIED = 0.5  # The mean deviation of log area below which the density says nothing.
-_EXPLAINED = 0.7  # The position must cut that deviation to this share.
+_PROBED, _CANDIDATES, _MOST_STATIONS = 2000, 32, 4
+_ROUNDS = 6  # Each halves the search radius.
+_VARIED = 0.4  # The mean deviation of log density below which it says nothing. Random points have half of this.
+_EXPLAINED = 0.55  # The stations must cut that deviation to this share.
+_LEAST_COSINE = 0.1  # A smaller one is mostly the error of a normal, or of a position.
 
 
-def find_scanner(points: Floats, normals: Singles, areas: Floats) -> Floats | None:
-    """The position of a scanner, if one explains the density of the whole scan, or of its densest part."""
-    points, normals, logs = (subsample(each, _PROBED) for each in (points, normals, np.log(areas, dtype=float)))
-    if np.abs(logs - logs.mean()).mean() < _VARIED:
-        return None
-    if (scanner := _locate(points, normals, logs)) is not None:
-        return scanner
-    near = np.argsort(lengths(points - points[logs.argmin()]))[: int(_ONE_STATION * len(points))]
-    return _locate(points[near], normals[near], logs[near])
+def find_stations(points: Floats, normals: Singles, areas: Singles, counts: Floats) -> Floats:
+    """(k, 3) positions, the strongest first; none unless they explain the density. Samples have `counts` points each."""
+    points, normals, areas, counts = (subsample(each, _PROBED) for each in (points, normals, areas, counts))
+    areas, counts, stations = areas / areas.sum(), counts / counts.sum(), np.empty((0, 3))
+    if (plain := _deviation(counts / areas, counts)) < _VARIED:
+        return stations
+    rng, parts, model = np.random.default_rng(0), np.ones((1, len(points))), np.ones(len(points))
+    size = np.sqrt(counts @ lengths(points - counts @ points) ** 2)
+    for _ in range(_MOST_STATIONS):
+        excess = np.maximum(counts - model * areas, 1e-12)
+        rows = rng.choice(len(points), 2 * _CANDIDATES, p=excess / excess.sum())
+        candidates = points[rows] + size * rng.uniform(-0.7, 0.7, (len(rows), 1)) * normals[rows]
+        for radius in size / 2 ** np.arange(1, 1 + _ROUNDS):
+            densities = _densities(candidates, points, normals, areas)
+            best = (np.log(densities + 2 * model) @ counts).argmax()
+            station, density = candidates[best], densities[best]
+            candidates = station + radius * np.vstack([np.zeros(3), rng.uniform(-1, 1, (_CANDIDATES, 3))])
+        stations, parts = np.vstack([stations, station]), np.vstack([parts, density])
+        shares = np.ones(len(parts))
+        for _ in range(_CANDIDATES):  # Expectation and maximization.
+            shares *= parts @ (counts / (shares @ parts))
+        model = shares @ parts
+        if _deviation(counts / areas / model, counts) < _EXPLAINED * plain:
+            return stations[np.argsort(-shares[1:])]
+    return stations[:0]
 
 
-def _locate(points: Floats, normals: Singles, logs: Floats) -> Floats | None:
-    """The position from which each point's area, given as its logarithm, covers about the same solid angle."""
-    plain = np.abs(logs - logs.mean()).mean()
-    if plain < _VARIED:
-        return None
-    best = np.median(points[logs <= np.median(logs)], axis=0)
-    radius, steps = np.median(np.linalg.norm(points - best, axis=1)), np.random.default_rng(0)
-    for _ in range(_ROUNDS):
-        candidates = best + radius * np.vstack([np.zeros(3), steps.uniform(-1, 1, (_CANDIDATES, 3))])
-        rays = candidates[:, None] - points
-        ranges = lengths(rays)
-        cosines = np.maximum(np.abs(np.einsum("cnk,nk->cn", rays, normals)) / ranges, GRAZING)
-        angles = logs + np.log(cosines / ranges**2)
-        deviations = np.abs(angles - angles.mean(axis=1, keepdims=True)).mean(axis=1)
-        best, radius = candidates[deviations.argmin()], radius / 2
-    return best if deviations.min() < _EXPLAINED * plain else None
+def _densities(stations: Floats, points: Floats, normals: Singles, areas: Floats) -> Floats:
+    """(k, n) each with a mean of 1 over the area."""
+    rays = stations[:, None] - points
+    ranges = lengths(rays)
+    incidences = np.maximum(np.abs(np.einsum("knc,nc->kn", rays, normals)) / ranges, _LEAST_COSINE)
+    densities = incidences / (ranges * np.maximum(lengths(rays[..., :2]), _LEAST_COSINE * ranges))
+    return densities / (densities @ areas)[:, None]
+
+
+def _deviation(ratios: Floats, weights: Floats) -> float:
+    logs = np.log(ratios)
+    return float(weights @ np.abs(logs - weights @ logs))

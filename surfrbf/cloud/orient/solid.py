@@ -33,7 +33,9 @@ class Enclosure(NamedTuple):
 def enclosure(problem: Problem, vectors: Singles) -> Enclosure:
     running = np.cumsum(problem.areas, dtype=float)
     rows = np.searchsorted(running, (np.arange(_PROBES) + 0.5) * (running[-1] / _PROBES))
-    numbers = winding_numbers(problem.dipoles(vectors), _beside(problem, vectors, rows, 2.0))
+    numbers = smooth_winding(
+        problem.dipoles(vectors), _beside(problem, vectors, rows, 4.0), problem.spacings[rows] / 2
+    )[0]
     outside = numbers[numbers < _ACROSS]
     return Enclosure(float(-outside.mean()) if outside.size else 0.0, float(np.minimum(np.abs(numbers), 0.5).mean()))
 
@@ -44,7 +46,7 @@ def piece_sums(pieces: Indices, values: np.ndarray) -> Floats:
 
 
 def outward_signs(problem: Problem, vectors: Singles) -> Singles:
-    """(n,) turns each piece as the boundary of a solid: a body outward, a cavity inward, a patch like its surroundings."""
+    """(n,) turns each piece as part of a solid: a body outward, a cavity inward, a patch like its surroundings."""
     pieces, areas, points = problem.pieces, problem.areas, problem.tree.points
     sizes, flux = np.bincount(pieces, areas), piece_sums(pieces, areas[:, None] * vectors)
     middles = piece_sums(pieces, areas[:, None] * points) / sizes[:, None]
