@@ -5,14 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.cloud.neighborhoods import NEIGHBORS, Neighborhoods, regional
-from surfrbf.cloud.orient.votes import agreement, edge_votes, flatness
+from surfrbf.cloud.orient.votes import flatness
 from surfrbf.cloud.planes import LIFT, ROUGHNESS
 from surfrbf.cloud.scale import PARALLEL, SHEET, Scales, defects_of
 from surfrbf.cloud.walls import wall_planes
-from surfrbf.compute.jit import kernel, signed
+from surfrbf.compute.jit import kernel
 from surfrbf.compute.threads import spread
 from surfrbf.core.arrays import Flags, Floats, Indices, Ints, Singles, subsample
-from surfrbf.space.vectors import along, cross, dot, edge, unit
 
 _PLAUSIBLE = 0.8  # Given normals whose typical cosine with the fitted planes is lower are not normals at all.
 _FLAT = 0.95  # On a neighborhood this flat, the plane overrules a given normal that is over 60° off.
@@ -20,29 +19,37 @@ _CLUTTERED, _CLUTTER_RAMP = 0.75, 0.35  # The regional confidence at which clutt
 
 
 class Unoriented(NamedTuple):
-    """Unit `vectors` (n, 3); which are the file's; each point's height along its own; and the roughness (n,) there."""
+    """Unit `vectors` (n, 3); which are the file's; each point's height along its own; the roughness (n,) there;
+    and the rows of the points on rods.
+    """
 
     vectors: Singles
     believed: Flags
     lifts: Singles
     roughness: Singles
+    rods: Ints
 
 
-def choose_normals(cloud: Neighborhoods, scales: Scales | None, kept: Indices) -> Unoriented:
-    """Without `scales`, no thin walls are sought. `kept` are the rows there of the cloud's points."""
+def choose_normals(cloud: Neighborhoods, scales: Scales, kept: Indices, with_thin_walls: bool) -> Unoriented:
+    """`kept` are the rows in the scales of the cloud's points."""
     vectors, believed = _believable(cloud)
     planes, shapes = cloud.planes
     lifts, roughness = shapes[LIFT] * np.einsum("nc,nc->n", planes, vectors), shapes[ROUGHNESS].copy()
-    rows = np.flatnonzero((defects_of(cloud) > SHEET / 2) & ~believed)
-    if rows.size and scales is not None:
+    rows = np.flatnonzero((defects_of(cloud) > SHEET / 2) & ~believed & with_thin_walls)
+    if rows.size:
         walls = wall_planes(cloud.tree.points, cloud.neighbors, cloud.radii, vectors, rows, rounds=3)
-        found = (walls.parallel > PARALLEL) & (walls.roughness < 0.5 * roughness[rows])
+        found = (walls.parallel > PARALLEL) & (walls.roughness < roughness[rows] / 2)
         found &= scales.along_wider(kept[rows], walls.normals)
-        on_wall, rows = rows[found], rows[~found]
-        vectors[on_wall], roughness[on_wall], lifts[on_wall] = walls.normals[found], walls.roughness[found], 0
-    if (rows := rows[flatness(cloud)[rows] < 1 - SHEET]).size:
-        _try_radial(cloud, vectors, rows)
-    return Unoriented(vectors, believed, lifts, roughness)
+        rows = rows[found]
+        vectors[rows], roughness[rows], lifts[rows] = walls.normals[found], walls.roughness[found], 0
+    rods = np.searchsorted(kept, scales.rods.rows)
+    slim = (defects_of(cloud)[rods] > SHEET) & ~believed[rods]
+    vectors[rods[slim]], roughness[rods[slim]], lifts[rods[slim]] = (
+        scales.rods.normals[slim],
+        scales.rods.roughness[slim],
+        0,
+    )
+    return Unoriented(vectors, believed, lifts, roughness, rods[slim])
 
 
 def clutter_of(confidence: Singles) -> Singles:
@@ -72,31 +79,6 @@ def _believable(cloud: Neighborhoods) -> tuple[Singles, Flags]:
             vectors[doubted] = planes[doubted]
             return vectors, believed
     return planes.copy(), np.zeros(len(planes), bool)
-
-
-def _try_radial(cloud: Neighborhoods, vectors: Singles, rows: Ints) -> None:
-    """In place: around a rod no plane fits, and the normals point down the slope of the neighbors' density."""
-    radial, exact = vectors.copy(), np.zeros(len(vectors), np.float32)
-    spread(_density_slopes, len(rows), 1 << 14, cloud.tree.points, cloud.neighbors, rows, radial)
-    gains = agreement(cloud, edge_votes(cloud, radial, exact)) - agreement(cloud, edge_votes(cloud, vectors, exact))
-    rows = rows[gains[cloud.neighbors[rows]].mean(axis=1) > 0]
-    vectors[rows] = radial[rows]
-
-
-@kernel
-def _density_slopes(start: int, stop: int, points: Floats, neighbors: Indices, rows: Ints, normals: Singles) -> None:
-    """The inverse of the neighbors' covariance, times the way to their mean."""
-    for point in rows[start:stop]:
-        mean = x = y = z = (0.0, 0.0, 0.0)
-        for other in neighbors[point]:
-            mean = along(mean, 1 / NEIGHBORS, edge(points, point, signed(other)))
-        scale = 1 / np.sqrt(dot(mean, mean) + 1e-30)
-        for other in neighbors[point]:
-            gap = along(along((0.0, 0.0, 0.0), scale, edge(points, point, signed(other))), -scale, mean)
-            x, y, z = along(x, gap[0], gap), along(y, gap[1], gap), along(z, gap[2], gap)
-        slope = unit((dot(cross(y, z), mean), dot(cross(z, x), mean), dot(cross(x, y), mean)))
-        if dot(slope, slope) > 0.5:
-            normals[point, 0], normals[point, 1], normals[point, 2] = slope
 
 
 @kernel

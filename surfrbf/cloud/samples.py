@@ -17,6 +17,7 @@ from surfrbf.space.winding import Dipoles
 _STEP_TO_NOISE = 1 / (0.6745 * np.sqrt(2))  # From the median difference of two normal errors to their deviation.
 _LEAST_NOISE = 0.45  # Of the roughness. With estimated normals, the steps of quantized points can all be zero.
 _DOUBTED, _BACKED = 0.28, 0.85  # The mean strength of the votes around a normal for no confidence in it, and for full.
+_CONVEX = 0.05  # The evidence that a rod's normal points outside: the votes around a narrow bore can outweigh it.
 _LEAST_SAY = 0.1  # Of a normal with no confidence, so that foliage joins up too.
 
 
@@ -81,7 +82,7 @@ def draft_samples(
         kept[:] = True
     rows = np.flatnonzero(kept).astype(np.int32)
     cloud, strides = cloud.keeping(kept), scales.strides[rows]
-    vectors, believed, lifts, roughness = choose_normals(cloud, scales if with_thin_walls else None, rows)
+    vectors, believed, lifts, roughness, rods = choose_normals(cloud, scales, rows, with_thin_walls)
     roughness = _by_region(roughness, strides)
     steps = np.float32(_STEP_TO_NOISE) * _by_region(steps_to_nearest(cloud, vectors), strides)
     noise = np.clip(steps, np.float32(_LEAST_NOISE) * roughness * ~believed, roughness)
@@ -91,7 +92,10 @@ def draft_samples(
         confidence, labels, graph = believed.astype(np.float32), np.zeros(len(rows), np.int32), Graph.of(1)
     else:
         confidence = np.clip((agreement(cloud, votes) - _DOUBTED) / (_BACKED - _DOUBTED), 0, 1)
-        weigh(cloud, votes, np.maximum(confidence, np.float32(_LEAST_SAY)), known)
+        confidence[rods], trusts = 1, known.copy()
+        rods = rods[known[rods] == 0]
+        trusts[rods], known[rods] = 1, _CONVEX
+        weigh(cloud, votes, np.maximum(confidence, np.float32(_LEAST_SAY)), trusts)
         signs, labels, graph = cluster(cloud.neighbors, votes, most_clusters)
         vectors, known, lifts = vectors * signs[:, None], known * signs, lifts * signs
     shape = voronoi_areas(cloud, vectors, noise), np.sqrt(cloud.areas), noise, strides, lifts, roughness

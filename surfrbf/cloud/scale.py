@@ -11,8 +11,9 @@ import numpy as np
 
 from surfrbf.cloud.neighborhoods import NEIGHBORS, RUN, Neighborhoods, find_neighborhoods, regional
 from surfrbf.cloud.planes import BREADTH, LENGTH, ROUGHNESS
+from surfrbf.cloud.rods import NO_RODS, Rods, find_rods
 from surfrbf.cloud.walls import wall_planes
-from surfrbf.core.arrays import Flags, Ints, Singles
+from surfrbf.core.arrays import Flags, Indices, Ints, Singles
 from surfrbf.space.tree import build_tree
 
 SHEET = 0.3  # The defect up to which a neighborhood is a sheet: noise of a quarter spacing, or an aspect of 5.
@@ -38,9 +39,10 @@ class Scales(NamedTuple):
     on_thin_wall: Flags
     in_ball: Flags
     wider: Singles
+    rods: Rods = NO_RODS
 
-    def along_wider(self, rows: Ints, normals: Singles) -> Flags:
-        """Whether these points' planes may be a wall's. Two scan lines also lie in parallel planes, across the sheet."""
+    def along_wider(self, rows: Ints | Indices, normals: Singles) -> Flags:
+        """Whether these points' planes may be a wall's. Two scan lines lie in parallel planes too, but across it."""
         wider = self.wider[rows // _WIDER]
         return np.abs(np.einsum("nc,nc->n", wider, normals)) >= 0.5 * np.einsum("nc,nc->n", wider, wider)
 
@@ -59,9 +61,6 @@ def choose_scales(cloud: Neighborhoods, with_thin_walls: bool) -> Scales:
         if count >= _WIDER * stride * 2 * NEIGHBORS:
             refuted = _are_ribbons(level, *thinned(_WIDER * stride))
             defects = np.where(np.repeat(refuted, _WIDER)[: len(defects)], np.maximum(defects, 1), defects)
-        if stride > 1:  # A pole is no sheet, though the ground may outnumber it in its region.
-            own = defects_of(level)[level.neighbors[:, :4]].min(axis=1)
-            defects = np.where(own > BALL, np.inf, defects)
         return np.repeat(defects, stride)[:count]
 
     strides, best = np.ones(count, np.int64), checked(1)
@@ -73,8 +72,10 @@ def choose_scales(cloud: Neighborhoods, with_thin_walls: bool) -> Scales:
     )
     if count >= _WIDER * 2 * NEIGHBORS:
         scales.wider[:] = thinned(_WIDER)[0].planes.normals * (thinned(_WIDER)[1] < _SETTLED)[:, None]
+        scales = scales._replace(rods=find_rods(cloud.tree, thinned(_WIDER)[0]))
     thin = _confirm_thin_walls(cloud, scales)
     stride, handicap, unsettled = 4, 1 / _GAIN, (best > SHEET) & ~thin
+    unsettled[scales.rods.rows] = False
     while unsettled.any() and stride <= _MOST_STRIDE and count >= stride * _FEWEST_SAMPLES:
         defects = checked(stride)
         better = unsettled & (defects * handicap < best)
@@ -95,7 +96,7 @@ def _run(stride: int) -> int:
 
 
 def _are_ribbons(level: Neighborhoods, wider: Neighborhoods, defects: Singles) -> Flags:
-    """For each of the wider view's points: whether most finer planes around it stand across its own, or fail to fill it."""
+    """For each point of the wider view: whether the finer planes there stand across its own, or fail to fill it."""
     across = np.abs(np.einsum("nc,nc->n", level.planes.normals[::_WIDER], wider.planes.normals)) < 0.5
     narrow = wider.radii > _GROWTH * level.radii[::_WIDER]
     refuted = (across & (defects < BALL)) | (narrow & (defects < _SETTLED))

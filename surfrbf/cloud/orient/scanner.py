@@ -17,7 +17,7 @@ _LEAST_COSINE = 0.1  # A smaller one is mostly the error of a normal, or of a po
 
 
 def find_stations(points: Floats, normals: Singles, areas: Singles, counts: Floats) -> Floats:
-    """(k, 3) positions, the strongest first; none unless they explain the density. Samples have `counts` points each."""
+    """(k, 3) positions, the strongest first; none unless they explain the density. Samples have `counts` points."""
     points, normals, areas, counts = (subsample(each, _PROBED) for each in (points, normals, areas, counts))
     areas, counts, stations = areas / areas.sum(), counts / counts.sum(), np.empty((0, 3))
     if (plain := _deviation(counts / areas, counts)) < _VARIED:

@@ -33,7 +33,7 @@ def thick_skin(tree: PointTree) -> Cloud | None:
         return None
     tree, areas = _core(tree, deviation)
     points, spacings = tree.points, np.sqrt(areas)
-    seen = visibilities(points, None, 1.5 * spacings, np.full(len(points), _WIDE * deviation, np.float32))
+    seen = visibilities(points, None, spacings * np.float32(1.5), np.full(len(points), _WIDE * deviation, np.float32))
     normals, widths = units((seen[0] - seen[1]).T @ SKY).astype(np.float32), np.maximum(_BLUR * deviation, spacings)
     for _ in range(_ROUNDS):
         normals = units(smooth_winding(make_dipoles(tree, normals, areas), points, widths)[1])
