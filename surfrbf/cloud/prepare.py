@@ -89,6 +89,6 @@ def _finish(scan: Scan, own: Oriented, traits: Traits, decision: Decision) -> Sa
     if decision.facing and len(own.rows) >= NEIGHBORS:
         viewpoints = np.asarray(scan.cloud.viewpoints)[own.rows] if decision.viewpoint is None else decision.viewpoint
         normals = face_viewpoints(find_neighborhoods(tree), normals, viewpoints, traits.noise)
-    areas, clutter = traits.areas * np.float32(decision.scale), None if decision.closed else normals.clutter
+    areas, clutter = traits.areas, None if decision.closed else normals.clutter
     dipoles = make_dipoles(tree, normals.vectors, areas, clutter)
     return finish_samples(traits, own.vectors, normals, dipoles, decision.closed)

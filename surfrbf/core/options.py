@@ -30,10 +30,12 @@ class Options:
     memory_limit: str | int | None = None
     scratch: str | Path | None = None
     scheduler: str | None = None
+    fill: Length | None = None
 
     def __post_init__(self) -> None:
         in_units(self.accuracy, 1.0, "accuracy")
         in_units(self.resolution, 1.0, "resolution")
+        in_units(self.fill, 1.0, "fill")
         if not 0 <= self.smoothing <= MOST_SMOOTHING:
             raise OptionError(f"smoothing must be from 0 to {MOST_SMOOTHING:,.0f}, not {self.smoothing}")
         if self.threads is not None and not 1 <= self.threads <= MOST_THREADS:

@@ -56,7 +56,8 @@ class Mesher:
         log.info("Meshing")
         budget, scale, self._stride = sizing.budget if self._side is None else np.inf, 1.0, sizing.stride
         while True:
-            self._lay_out(make_layout(self.tiling, field, sizing, self._side, scale))
+            self._layout = make_layout(self.tiling, field, sizing, self._side, scale)
+            self._regions, self._shares, self._splits = divide(self.tiling, self._layout)
             if (triangles := self._mesh(list(range(len(self._regions))), budget)) <= budget:
                 return
             scale *= float(np.sqrt(triangles / (_RETREAT * budget)))
@@ -66,21 +67,6 @@ class Mesher:
         log.info("Meshing")
         self._layout = self._layout._replace(field=field)
         self._mesh([at for at, region in enumerate(self._regions) if _is_affected(region, changed)], np.inf)
-
-    def _lay_out(self, layout: Layout) -> None:
-        """Find the regions, and all cells that the octree of bricks splits."""
-        tiling, self._layout = self.tiling, layout
-        top, nodes, self._shares = find_regions(
-            layout.side, layout.tree, layout.amounts, TRIANGLES_PER_POINT * float(tiling.tile), layout.too_coarse
-        )
-        counts = box_sums(layout.tree, layout.densities, top.cubes[nodes, :3].copy(), top.cubes[nodes, 3].copy())[:, 0]
-        self._regions = [
-            Region(layout.side, top.cells[at], int(count) + 1) for at, count in zip(nodes, counts, strict=True)
-        ]
-        below = tiling.map_small(
-            _splits_in, ((layout, region.cell) for region in self._regions), _LAYING * self._shares
-        )
-        self._splits = tiling.store.joined([balance(np.vstack([top.cells[top.children >= 0], *below]))])
 
     def _mesh(self, chosen: list[int], budget: float) -> float:
         """Returns the number of triangles in those regions."""
@@ -93,6 +79,17 @@ class Mesher:
             self._stored.put(at, meshed.patch)
             self._pins[at], triangles = meshed.pins, triangles + meshed.triangles
         return triangles
+
+
+def divide(tiling: Tiling, layout: Layout) -> tuple[list[Region], Floats, Ints]:
+    """The regions, the share of a tile's work in each, and all cells that the octree of bricks splits."""
+    top, nodes, shares = find_regions(
+        layout.side, layout.tree, layout.amounts, TRIANGLES_PER_POINT * float(tiling.tile), layout.too_coarse
+    )
+    counts = box_sums(layout.tree, layout.densities, top.cubes[nodes, :3].copy(), top.cubes[nodes, 3].copy())[:, 0]
+    regions = [Region(layout.side, top.cells[at], int(count) + 1) for at, count in zip(nodes, counts, strict=True)]
+    below = tiling.map_small(_splits_in, ((layout, region.cell) for region in regions), _LAYING * shares)
+    return regions, shares, tiling.store.joined([balance(np.vstack([top.cells[top.children >= 0], *below]))])
 
 
 def _splits_in(layout: Layout, cell: Ints) -> Ints:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.cloud.samples import Samples
-from surfrbf.core.arrays import Flags, Floats, Indices, Ints
+from surfrbf.core.arrays import Flags, Floats, Indices, Ints, Singles
 from surfrbf.core.geometry import Mesh
 from surfrbf.mesh.extract.bricks import follow_surface
 from surfrbf.mesh.extract.contour import contour
@@ -64,25 +64,42 @@ class Meshed(NamedTuple):
     triangles: float
 
 
-def mesh_region(
-    layout: Layout, outline: Outline | None, splits: Ints, region: Region, samples: Samples | None, budget: float
-) -> Meshed:
-    """With `samples`, false handles are sought. A region that alone would pass the budget only gives an estimate."""
-    margin, nothing = _OBJECT_MARGIN if outline is None else _SCENE_MARGIN, np.empty((0, 5))
+class Marched(NamedTuple):
+    """A window's vertices, faces and sides of cells; which faces are the region's; and how many to expect."""
+
+    vertices: Floats
+    faces: Indices
+    sizes: Singles
+    own: Flags
+    expected: float
+
+
+def march_region(layout: Layout, splits: Ints, region: Region, is_scene: bool, budget: float) -> Marched:
+    """A scene is followed only a little past its data. A region that alone would pass the budget is left empty."""
+    margin = _SCENE_MARGIN if is_scene else _OBJECT_MARGIN
     octree = from_splits(region.side, splits[_in_window(cubes_of(splits, region.side), region, margin)])
     allowed, bricks = _in_window(octree.cubes, region, margin), leaves(octree)
     bricks = bricks[allowed[bricks]]
     inner = np.abs(octree.cubes[bricks, :3] - region.cube[:3]).max(axis=1) < region.cube[3]
     with_data, expected = find_seeds(layout, octree, bricks)
-    if (triangles := float(expected[inner].sum())) > budget:
-        return Meshed(None, nothing, triangles)
-    endless = outline is None or layout.even is not None  # Such a surface may come in from data outside the window.
-    if not (seeds := bricks[with_data | (~inner & endless)]).size:
-        return Meshed(None, nothing, 0)
-    marched, faces, sizes = contour(
+    endless = not is_scene or layout.even is not None  # Such a surface may come in from data outside the window.
+    seeds, triangles = bricks[with_data | (~inner & endless)], float(expected[inner].sum())
+    if triangles > budget or not seeds.size:
+        return Marched(np.empty((0, 3)), np.empty((0, 3), np.int32), np.empty(0, np.float32), inner[:0], triangles)
+    vertices, faces, sizes = contour(
         follow_surface(layout.field, octree, seeds, allowed, np.inf if endless else _SCENE_STEPS)
     )
-    own, vertices, ends = _own_faces(marched, faces, region), marched, None
+    return Marched(vertices, faces, sizes, _own_faces(vertices, faces, region), triangles)
+
+
+def mesh_region(
+    layout: Layout, outline: Outline | None, splits: Ints, region: Region, samples: Samples | None, budget: float
+) -> Meshed:
+    """With `samples`, false handles are sought. A region that alone would pass the budget only gives an estimate."""
+    marched, faces, sizes, own, expected = march_region(layout, splits, region, outline is not None, budget)
+    vertices, ends, nothing = marched, None, np.empty((0, 5))
+    if expected > budget:
+        return Meshed(None, nothing, expected)
     if outline is not None and own.any():
         vertices, faces, ends, parents = trim(outline, marched, faces, sizes)
         own, sizes = own[parents], sizes[ends[:, 0]]
@@ -90,7 +107,7 @@ def mesh_region(
         return Meshed(None, nothing, 0)
     vertices, normals = polish(layout.field, vertices, faces, sizes)
     whole, cube = Mesh(vertices, faces, normals), region.cube
-    pins = nothing if samples is None else false_handle_pins(whole, samples, cube, closed=bool(inner.all()))
+    pins = nothing if samples is None else false_handle_pins(whole, samples, cube, closed=not region.cell[3])
     sites = layout.tree.points[points_in(layout.tree, cube[:3], cube[3], region.room)]
     return Meshed(_patch(whole, own, marched, ends, sites), pins, int(np.count_nonzero(own)))
 

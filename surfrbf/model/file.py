@@ -13,7 +13,7 @@ from surfrbf.io.archive import read_archive, write_archive
 from surfrbf.io.clouds import check_file
 from surfrbf.mesh.colors import Palette
 from surfrbf.mesh.extract.sizing import SizingField
-from surfrbf.mesh.extract.trim import Outline
+from surfrbf.mesh.extract.trim import Outline, make_outline
 from surfrbf.model.layout import LAYOUT, VERSION, VERSION_KEY, check_layout, require
 from surfrbf.model.parts import SurfaceParts
 from surfrbf.rbf.field import SUPPORT, Field, packed, spans_of
@@ -44,7 +44,11 @@ def save_parts(surface: SurfaceParts, path: str | Path, tiling: Tiling) -> None:
         "max_faces": surface.max_faces,
     }
     if outline is not None:
-        values |= {"outline_points": outline.tree.points, "outline_spacings": outline.spacings}
+        values |= {
+            "outline_points": outline.tree.points,
+            "outline_spacings": outline.spacings,
+            "outline_fill": outline.fill,
+        }
     if palette is not None:
         values |= {"palette_points": palette.tree.points, "palette_colors": palette.colors}
     write_archive(
@@ -67,7 +71,7 @@ def _surface(arrays: Arrays) -> SurfaceParts:
         float(arrays["diagonal"]),
         _field(arrays),
         _sizing(arrays),
-        Outline(*_indexed(arrays, "outline_points", "outline_spacings")) if "outline_points" in arrays else None,
+        _outline(arrays) if "outline_points" in arrays else None,
         Palette(*_indexed(arrays, "palette_points", "palette_colors")) if "palette_points" in arrays else None,
         float(arrays["resolution"]) if "resolution" in arrays else None,
         int(arrays["max_faces"]) if "max_faces" in arrays else None,
@@ -136,6 +140,11 @@ def _is_octree(splits: Bytes) -> bool:
 def _sizing(arrays: Arrays) -> SizingField:
     tree, areas, sizes = _indexed(arrays, "guide_points", "guide_areas", "guide_sizes", fewest=1)
     return SizingField(tree, areas, sizes, int(arrays["guide_stride"]), int(arrays["guide_budget"]))
+
+
+def _outline(arrays: Arrays) -> Outline:
+    tree, spacings = _indexed(arrays, "outline_points", "outline_spacings")
+    return make_outline(Tiling(), tree, spacings, float(arrays["outline_fill"]) if "outline_fill" in arrays else None)
 
 
 def _indexed(arrays: Arrays, points: str, *columns: str, fewest: int = _FEWEST_POINTS) -> tuple:

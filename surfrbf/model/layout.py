@@ -7,7 +7,7 @@ import numpy as np
 from surfrbf.core.options import FEWEST_FACES, MOST_FACES
 from surfrbf.errors import InputError
 
-VERSION_KEY, VERSION = "surfrbf_surface", 1
+VERSION_KEY, VERSION = "surfrbf_surface", 2
 _HUGE = 1e300  # Sums of a few such lengths stay finite.
 _NEAR = 1e3  # In the unit cube's coordinates: nothing of a surface lies farther out.
 _WEIGHTY = 1e25  # A sum of such coefficients stays finite in single precision.
@@ -48,6 +48,7 @@ LAYOUT = {
     "max_faces": Entry("<i8", (), FEWEST_FACES, MOST_FACES, "max_faces"),
     "outline_points": Entry("<f8", ("samples", 3), -_NEAR, _NEAR, "outline"),
     "outline_spacings": Entry("<f4", ("samples",), _SMALL, _NEAR, "outline"),
+    "outline_fill": Entry("<f8", (), 0, np.inf, "outline_fill"),
     "palette_points": Entry("<f8", ("colors", 3), -_NEAR, _NEAR, "palette"),
     "palette_colors": Entry("u1", ("colors", 3), 0, 255, "palette"),
 }

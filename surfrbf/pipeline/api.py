@@ -27,6 +27,7 @@ def reconstruct(
     max_faces: int | None = None,
     smoothing: float = 1.0,
     closed: bool | None = None,
+    fill: Length | None = None,
     viewpoint: tuple[float, float, float] | None = None,
     threads: int | None = None,
     memory_limit: str | int | None = None,
@@ -46,6 +47,7 @@ def reconstruct(
     max_faces : simplify the mesh to at most so many triangles, keeping its topology.
     smoothing : multiplies the automatic strength; 0 follows every point.
     closed : True forces a solid, and False a surface that ends with the data. By default the data decide.
+    fill : the widest gap to bridge in a scene. By default, eight spacings of the sparsest points around it.
     viewpoint : where the scanner stood, for an open scene to face.
     threads : by default every core. The result does not depend on it.
     memory_limit : bytes, or text such as "4GB". Work that would take more is done in tiles.
@@ -57,7 +59,7 @@ def reconstruct(
     InputError, OptionError : both are ValueErrors, and name the cause.
     """
     options = Options(
-        accuracy, resolution, smoothing, closed, viewpoint, threads, max_faces, memory_limit, scratch, scheduler
+        accuracy, resolution, smoothing, closed, viewpoint, threads, max_faces, memory_limit, scratch, scheduler, fill
     )
     cloud = cloud_from_open3d(points) if is_open3d(points) else points
     if not isinstance(cloud, Cloud):

@@ -11,6 +11,7 @@ from surfrbf.cloud.spill import Spilled
 from surfrbf.compute.resources import Resources
 from surfrbf.compute.tiling import Tiling
 from surfrbf.core.geometry import Mesh
+from surfrbf.gaps.bridges import bridge
 from surfrbf.mesh.colors import Palette
 from surfrbf.mesh.extract.sizing import make_sizing_field
 from surfrbf.mesh.extract.trim import make_outline
@@ -47,9 +48,11 @@ def run_stages(resources: Resources, tiling: Tiling, spilled: Spilled) -> Recons
     targets = make_targets(tiling, fitted, samples, closed, accuracy, options.smoothing)
     fitting = Fitting(tiling, samples, targets, fitted.points, fit_regions(tiling, samples, targets))
     sizing = make_sizing_field(tiling, fitting.field, samples, len(scan.tree.points))
+    if bridge(fitting, sizing, fitted, accuracy, fill := frame.unit_length(options.fill, scan.diagonal)):
+        sizing = make_sizing_field(tiling, fitting.field, fitting.samples, len(scan.tree.points))
 
-    outline = None if closed else make_outline(tiling, samples)
-    mesher = Mesher(mesh_tiling, outline, side, samples if closed else None)
+    outline = None if closed else make_outline(tiling, fitting.samples.dipoles.tree, fitting.samples.spacings, fill)
+    mesher = Mesher(mesh_tiling, outline, side, fitting.samples if closed else None)
     field, sizing = refine(fitting, sizing, mesher, accuracy, may_refine_cells=side is None)
     palette = None if scan.cloud.colors is None else Palette(scan.tree, scan.cloud.colors)
     surface = Surface(frame, scan.diagonal, field, sizing, outline, palette, options.resolution, options.max_faces)

@@ -61,13 +61,13 @@ def fit_cubes(cubes: Floats, samples: Samples, targets: Targets, looseness: floa
     return Fits(linear, spans_of(spans[:, 1] - spans[:, 0]), centers)
 
 
-def blocks_near(octree: Octree, points: Floats, reach: float = SUPPORT) -> Ints:
-    """The blocks with one of the points within `reach` half-sides of their middle."""
+def blocks_near(octree: Octree, points: Floats, reach: float = SUPPORT, margin: float = 0.0) -> Ints:
+    """The blocks with one of the points within `reach` half-sides, plus the `margin`, of their middle."""
     tree, running = build_tree(points[morton_order(points)]), running_sums(np.ones(len(points)))
     found, nodes = [], np.zeros(1, np.int64)
     while len(nodes):
         cubes = octree.cubes[nodes]
-        nodes = nodes[box_sums(tree, running, cubes[:, :3].copy(), reach * cubes[:, 3])[:, 0] > 0]
+        nodes = nodes[box_sums(tree, running, cubes[:, :3].copy(), reach * cubes[:, 3] + margin)[:, 0] > 0]
         firsts = octree.children[nodes]
         found.append(nodes[firsts < 0])
         nodes = (firsts[firsts >= 0, None] + np.arange(8)).ravel()

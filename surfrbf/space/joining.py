@@ -1,10 +1,12 @@
 """Joins the trees of consecutive tiles into one tree in the store."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
 from surfrbf.compute.store import Store
+from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Floats, Singles
 from surfrbf.space.tree import PointTree, bound_nodes
 from surfrbf.space.winding import Dipoles, merge_nodes
@@ -47,6 +49,38 @@ class TreeJoiner:
         for node, _, _ in reversed(self._upper):
             merge_nodes(node, node + 1, dipoles)
         return dipoles
+
+
+def stacked(tiling: Tiling, *arrays: np.ndarray) -> np.ndarray:
+    """The arrays one after another, copied into the store tile by tile."""
+    return tiling.store.joined(array[rows] for array in arrays for rows in tiling.tiles(len(array)))
+
+
+def grafted(tiling: Tiling, first: PointTree, second: PointTree) -> PointTree:
+    """Two trees of any size under a new root. The points of the first keep their rows."""
+    count, nodes = len(first.points), 1 + len(first.links)
+    root = np.array([[0, count + len(second.points), nodes + len(second.links)]], np.int32)
+    shifts = np.array([[0, 0, 1], [count, count, nodes]], np.int32)
+    moved = (
+        tree.links[rows] + shift
+        for tree, shift in zip((first, second), shifts, strict=True)
+        for rows in tiling.tiles(len(tree.links))
+    )
+    links, boxes = (
+        tiling.store.joined(chain([root], moved)),
+        stacked(tiling, first.boxes[:1], first.boxes, second.boxes),
+    )
+    bound_nodes(0, 1, tree := PointTree(stacked(tiling, first.points, second.points), links, boxes))
+    return tree
+
+
+def grafted_dipoles(tiling: Tiling, first: Dipoles, second: Dipoles) -> Dipoles:
+    of_nodes = stacked(tiling, 0 * first.of_nodes[:1], first.of_nodes, second.of_nodes)
+    dipoles = Dipoles(
+        grafted(tiling, first.tree, second.tree), stacked(tiling, first.of_points, second.of_points), of_nodes
+    )
+    merge_nodes(0, 1, dipoles)
+    return dipoles
 
 
 def _depth_first(first: int, stop: int) -> Iterator[tuple[int, int]]:

@@ -1,35 +1,42 @@
-"""Cuts the mesh of an open scene off where its data end."""
+"""Cuts the gaps out of the mesh of an open scene, and with them all that lies beyond its data.
+
+A gap is wherever an empty ball of a few spacings, centered on the surface, can reach. What remains is the morphological
+closing of the samples: it has no pinholes, and its border runs along the outermost of them.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.cloud.samples import Samples
-from surfrbf.compute.jit import kernel
-from surfrbf.compute.threads import spread
 from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Floats, Indices, Ints, Singles
-from surfrbf.mesh.topology.parts import corners_in, keep_vertices, label_parts, on_border
+from surfrbf.mesh.topology.parts import corners_in, keep_vertices, on_border
+from surfrbf.space.balls import Balls, covered, depths_in, make_balls
 from surfrbf.space.frame import inside
 from surfrbf.space.neighbors import nearest
+from surfrbf.space.ordering import index_points
 from surfrbf.space.tree import PointTree
 
-_NEAREST = 6  # Enough to surround a vertex, so that their middle is close to it.
-_BORDER = 1.55  # In spacings from the middle of the nearest samples: one or two past the outermost of them.
-_BERTH = 1.3  # In clutter the border is this much farther out.
-_FRINGE = 0.5  # Deeper inside the border than this, nothing needs smoothing.
-_SMOOTHINGS = 3  # Of the distance over the mesh, so that the border does not trace single points.
-_GAP_DEPTH = 5.5  # A gap whose middle is within this many spacings of the samples is filled,
-_GAP_AREA = 400.0  # unless it is a slit of more than this many samples' area.
-_OUTSIDE = 0.1  # What reaches this far out of the unit cube is no gap, however few spacings that is.
+GAP_RADIUS = 4.0  # In spacings: the smallest empty ball that makes a gap. The local fits span anything narrower well.
+_SAMPLING_RADIUS = 2.5  # Random points leave no larger ball empty, so nothing this close to any sample is a gap.
+_MARGIN = 0.4  # In spacings: the border lies this far past the outermost samples.
+_OUTSIDE = 0.1  # What reaches this far out of the unit cube is in a gap, however few spacings that is.
 _END_MARGIN = 0.1  # A cut keeps this share of its edge away from the ends, so that it leaves no needles.
 
 
 class Outline(NamedTuple):
-    """The samples of an open scene, and their spacings (m,)."""
+    """The samples of an open scene, as balls of their sampling radius; their spacings (m,); the widest gap, if set.
 
-    tree: PointTree
+    `fill` can only cut more away: a gap that is wider than GAP_RADIUS allows needs samples of its own.
+    """
+
+    balls: Balls
     spacings: Singles
+    fill: float | None
+
+    @property
+    def tree(self) -> PointTree:
+        return self.balls.tree
 
 
 class Cut(NamedTuple):
@@ -45,44 +52,24 @@ class Cut(NamedTuple):
     parents: Ints
 
 
-def make_outline(tiling: Tiling, samples: Samples) -> Outline:
-    """Clutter gets a wider berth, so that the surface around twigs and leaves can close."""
-
-    def spacings(rows: slice) -> Singles:
-        berths = _BERTH * samples.clutter[rows] / np.sqrt(samples.strides[rows], dtype=np.float32)
-        return samples.spacings[rows] * (1 + berths)
-
-    return Outline(samples.dipoles.tree, tiling.gathered(len(samples.spacings), spacings))
+def make_outline(tiling: Tiling, tree: PointTree, spacings: Singles, fill: float | None) -> Outline:
+    radii = tiling.gathered(len(spacings), lambda rows: np.float32(_SAMPLING_RADIUS) * spacings[rows])
+    return Outline(make_balls(tiling, tree, radii), spacings, fill)
 
 
 def trim(outline: Outline, vertices: Floats, faces: Indices, cell_sizes: Singles) -> Cut:
-    """The part of a mesh that lies among the samples or spans a small gap, cut along a smooth border."""
-    depths, spacings = np.empty((2, len(vertices)), np.float32)
-    spread(
-        _measure,
-        len(vertices),
-        1 << 15,
-        outline,
-        vertices,
-        nearest(outline.tree, vertices, _NEAREST)[0],
-        depths,
-        spacings,
-    )
-    beyond = np.minimum(depths, np.float32(2 * _BORDER)) - np.float32(_BORDER)
-    fringe = faces.take(np.flatnonzero(corners_in(faces, beyond > -_FRINGE)), axis=0)
-    for _ in range(_SMOOTHINGS):
-        sums = np.zeros((len(vertices), 2), np.float32)
-        _sum_faces(fringe, beyond, sums)
-        np.divide(sums[:, 0], sums[:, 1], out=beyond, where=sums[:, 1] > 0)
-    border = on_border(faces, len(vertices))  # Where the mesher stopped following the surface.
-    gap_faces, rows = keep_vertices(fringe, beyond >= 0)
-    gaps = label_parts(gap_faces, len(rows))
-    endless = border[rows] | ~inside(vertices[rows], np.full(3, -_OUTSIDE), np.full(3, 1 + _OUTSIDE))
-    large = np.bincount(gaps, (depths[rows] > _GAP_DEPTH) | endless) > 0
-    large |= np.bincount(gaps, (cell_sizes[rows] / spacings[rows]) ** 2) > _GAP_AREA
-    beyond[rows[~large[gaps]]] = -1
-    beyond[border] = _BORDER
-    return _cut(vertices, faces, beyond)
+    """The part of a mesh that no gap's ball reaches. Where the mesher stopped following the surface, a gap begins."""
+    found, distances = nearest(outline.tree, vertices, 1)
+    spacings, beyond = outline.spacings[found[:, 0]], -2 * cell_sizes
+    empty = distances > np.minimum(GAP_RADIUS * spacings, (outline.fill or np.inf) / 2)
+    empty[empty] = ~covered(outline.balls, vertices[empty])
+    empty |= on_border(faces, len(vertices)) | ~inside(vertices, np.full(3, -_OUTSIDE), np.full(3, 1 + _OUTSIDE))
+    corners = faces[corners_in(faces, empty) % 3 > 0]  # The balls farther out reach nothing that these do not.
+    if (rows := np.unique(corners[empty[corners]])).size:
+        middles, order = index_points(vertices[rows])
+        radii = (distances[rows] - np.float32(_MARGIN) * spacings[rows])[order]
+        beyond = depths_in(make_balls(Tiling(), middles, radii), vertices, 2 * cell_sizes)
+    return _cut(vertices, faces, np.where(empty, 2 * cell_sizes, beyond))
 
 
 def _cut(vertices: Floats, faces: Indices, beyond: Singles) -> Cut:
@@ -104,28 +91,3 @@ def _cut(vertices: Floats, faces: Indices, beyond: Singles) -> Cut:
     ends = np.repeat(rows.astype(np.int32)[:, None], 2, axis=1)
     ends[len(rows) - len(keys) :] = np.where(within[tails], [tails, heads], [heads, tails]).T
     return Cut(vertices.take(rows, axis=0), faces, ends, parents)
-
-
-@kernel
-def _measure(
-    start: int, stop: int, outline: Outline, vertices: Floats, found: Indices, depths: Singles, spacings: Singles
-) -> None:
-    """Each vertex's distance from the middle of its nearest samples, in their spacings, and that spacing."""
-    for vertex in range(start, stop):
-        x = y = z = spacing = 0.0
-        for rank in range(_NEAREST):
-            sample = found[vertex, rank]
-            x += outline.tree.points[sample, 0] - vertices[vertex, 0]
-            y += outline.tree.points[sample, 1] - vertices[vertex, 1]
-            z += outline.tree.points[sample, 2] - vertices[vertex, 2]
-            spacing += outline.spacings[sample]
-        depths[vertex], spacings[vertex] = np.sqrt(x * x + y * y + z * z) / spacing, spacing / _NEAREST
-
-
-@kernel
-def _sum_faces(faces: Indices, values: Singles, sums: Singles) -> None:
-    for face in range(len(faces)):
-        total = values[faces[face, 0]] + values[faces[face, 1]] + values[faces[face, 2]]
-        for corner in range(3):
-            sums[faces[face, corner], 0] += total
-            sums[faces[face, corner], 1] += 3

@@ -1,0 +1,1 @@
+"""Membranes across the gaps in a scan, as further samples for the fit."""

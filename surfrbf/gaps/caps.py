@@ -1,0 +1,49 @@
+"""Samples the caps of a solid: the membrane on which the winding number of its rim is a half."""
+
+import numpy as np
+
+from surfrbf.cloud.samples import Samples
+from surfrbf.core.arrays import Floats
+from surfrbf.gaps.membrane import Membrane, joined, widest_cells
+from surfrbf.gaps.rim import Rim
+from surfrbf.gaps.solid_angle import heights
+from surfrbf.space.neighbors import nearest
+from surfrbf.space.octree import DEEPEST, OCTANTS
+from surfrbf.space.winding import winding_numbers
+
+_CORNER = 2.0  # In half-sides: a membrane this close to a cube's middle may cut a corner.
+_NEWTON_STEPS = 2
+
+
+def sample_caps(rim: Rim, samples: Samples, cube: Floats) -> Membrane:
+    """Those in the `cube` (4,). The solid angle cannot tell a half from minus a half, but the samples can."""
+    membrane = _settled(rim, _crossed_cells(rim, samples, cube))
+    return membrane.rows(np.floor(winding_numbers(samples.dipoles, membrane.points)) == 0)
+
+
+def _crossed_cells(rim: Rim, samples: Samples, cube: Floats) -> Membrane:
+    """Down an octree, one point for each column of cells that the membrane crosses."""
+    middles, half, found = cube[None, :3].copy(), float(cube[3]), []
+    for _ in range(DEEPEST):
+        corners, depths = nearest(rim.tree, middles, 1)
+        beside, (above, normals) = rim.samples[corners[:, 0]], heights(rim.arcs, middles, np.full(len(middles), half))
+        is_fine = 2 * half <= widest_cells(samples.spacings[beside], depths)
+        upright = np.abs(normals).max(axis=1)
+        on = is_fine & rim.creased[corners[:, 0]] & (np.abs(above) <= half * upright)
+        feet = middles[on] - above[on, None] * normals[on]
+        found.append(Membrane(feet, normals[on], 2 * half / np.sqrt(upright[on]), beside[on], depths[on]))
+        split = ~is_fine & (np.minimum(np.abs(above), depths / 2) < _CORNER * half)
+        if not split.any():
+            break
+        half /= 2
+        middles = (middles[split, None] + half * (2 * OCTANTS - 1)).reshape(-1, 3)
+    return joined(found)
+
+
+def _settled(rim: Rim, membrane: Membrane) -> Membrane:
+    """Newton's method; a point that it moves out of its cell was on no membrane."""
+    points, normals, moved = membrane.points, membrane.normals, np.zeros(len(membrane.points))
+    for _ in range(_NEWTON_STEPS):
+        above, normals = heights(rim.arcs, points, membrane.spacings / 2)
+        points, moved = points - above[:, None] * normals, moved + np.abs(above)
+    return membrane._replace(points=points, normals=normals).rows(moved < membrane.spacings / 2)

@@ -1,0 +1,77 @@
+"""The rim of a solid's gaps, in loops, and which of those are creases.
+
+Where the surface meets the membrane at a shallow angle, the gap is a piece of the same face, which the blocks' own
+fits continue best. At a steep angle the rim is a crease, as around a base that was never seen, and gets a cap.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from surfrbf.cloud.samples import Samples
+from surfrbf.compute.jit import kernel
+from surfrbf.core.arrays import Flags, Indices, Ints
+from surfrbf.gaps.solid_angle import Arcs, angles, make_arcs
+from surfrbf.mesh.extract.trim import GAP_RADIUS
+from surfrbf.space.ordering import index_points
+from surfrbf.space.tree import PointTree
+from surfrbf.space.vectors import lengths, units
+
+CREASE = np.pi / 3  # A rim at which the surface would turn by more than this, on average, is a crease.
+_SHORTFALL = 0.25  # In spacings: the outermost of random points lie this far inside their border, on average.
+
+
+class Rim(NamedTuple):
+    """The loops; their corners, indexed; the sample (r,) beside each; and whether its loop is a crease."""
+
+    arcs: Arcs
+    tree: PointTree
+    samples: Ints
+    creased: Flags
+
+
+def make_rim(samples: Samples, triangles: Indices) -> Rim | None:
+    """The border of these (t, 3) triangles of samples, if any of it is a crease."""
+    if not len(edges := _border(triangles)):
+        return None
+    rows, loops = _in_loops(edges)
+    points, normals, spacings = samples.dipoles.tree.points[rows], samples.normals[rows], samples.spacings[rows]
+    starts = np.flatnonzero(np.diff(loops, prepend=-1, append=-1))
+    after, before = np.arange(1, len(rows) + 1), np.arange(-1, len(rows) - 1)
+    after[starts[1:] - 1], before[starts[:-1]] = starts[:-1], starts[1:] - 1
+    chords = points[after] - points[before]
+    onward = units(np.cross(normals, chords)) * spacings[:, None]
+    points = points + _SHORTFALL * onward
+    arcs = make_arcs(np.insert(points, starts[1:], points[starts[:-1]], axis=0), starts + np.arange(len(starts)))
+    turns = np.abs(angles(arcs, points + GAP_RADIUS / 2 * onward))
+    creased = (np.bincount(loops, lengths(chords) * (turns - CREASE)) > 0)[loops]
+    tree, order = index_points(points)
+    return Rim(arcs, tree, rows[order], creased[order]) if creased.any() else None
+
+
+def _in_loops(edges: Ints) -> tuple[Ints, Ints]:
+    """The edges' tails, in order around each loop, and the number of their loop."""
+    following, order, loops = np.empty(len(edges), np.int64), *np.full((2, len(edges)), -1)
+    following[np.argsort(edges[:, 1], kind="stable")] = np.argsort(edges[:, 0], kind="stable")
+    _walk(following, order, loops)
+    return edges[order, 0], loops[order]
+
+
+@kernel
+def _walk(following: Ints, order: Ints, loops: Ints) -> None:
+    count = loop = 0
+    for first in range(len(following)):
+        edge, is_new = first, loops[first] < 0
+        while loops[edge] < 0:
+            order[count], loops[edge] = edge, loop
+            edge, count = following[edge], count + 1
+        loop += is_new
+
+
+def _border(triangles: Indices) -> Ints:
+    """(e, 2) the edges that no other triangle undoes. They form closed loops, whatever the triangles are."""
+    tails, heads = triangles.astype(np.int64).ravel(), triangles[:, [1, 2, 0]].astype(np.int64).ravel()
+    keys, which = np.unique(np.minimum(tails, heads) << 32 | np.maximum(tails, heads), return_inverse=True)
+    net = np.bincount(which, np.sign(heads - tails), len(keys)).astype(np.int64)
+    pairs = np.column_stack([keys >> 32, keys & 0xFFFFFFFF])
+    return np.repeat(np.where(net[:, None] > 0, pairs, pairs[:, ::-1]), np.abs(net), axis=0)

@@ -1,0 +1,49 @@
+"""Finds the gaps of a scan in a coarse mesh of its field.
+
+With its corners moved to their nearest samples, a face either collapses, or becomes a triangle of the samples'
+restricted Delaunay triangulation. The faces that are far from the samples give the triangles that span gaps.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from surfrbf.cloud.samples import Samples
+from surfrbf.compute.tiling import Tiling
+from surfrbf.core.arrays import Indices, Ints, Singles
+from surfrbf.mesh.extract.layout import Layout, make_layout
+from surfrbf.mesh.extract.sizing import SizingField
+from surfrbf.mesh.extract.trim import GAP_RADIUS
+from surfrbf.mesh.mesher import divide
+from surfrbf.mesh.topology.parts import corners_in
+from surfrbf.mesh.window import Region, march_region
+from surfrbf.rbf.field import Field
+from surfrbf.space.neighbors import nearest
+
+_CELL = GAP_RADIUS / 2  # In spacings: no gap is missed, and the survey takes a tenth of the time of a mesh.
+
+
+class Gaps(NamedTuple):
+    """(t, 3) samples, counterclockwise from outside; and how far from them (t,) the field's own surface passes."""
+
+    triangles: Indices
+    depths: Singles
+
+
+def find_gaps(tiling: Tiling, field: Field, sizing: SizingField, samples: Samples) -> Gaps:
+    sizes = tiling.gathered(len(sizing.areas), lambda rows: _CELL * np.sqrt(sizing.areas[rows] / sizing.stride))
+    layout, table = make_layout(tiling, field, sizing._replace(sizes=sizes), None, 1.0), tiling.store.table()
+    regions, shares, splits = divide(tiling, layout)
+    for gaps in tiling.map_small(_gaps_in, ((layout, splits, region, samples) for region in regions), shares):
+        table.add(**gaps._asdict())
+    tiling.store.discard(sizes, splits, layout.densities, layout.amounts)
+    return Gaps(**table.arrays())
+
+
+def _gaps_in(layout: Layout, splits: Ints, region: Region, samples: Samples) -> Gaps:
+    vertices, faces, _, own, _ = march_region(layout, splits, region, is_scene=False, budget=np.inf)
+    found, distances = nearest(samples.dipoles.tree, vertices, 1)
+    faces = faces[own & (corners_in(faces, distances > GAP_RADIUS * samples.spacings[found[:, 0]]) > 0)]
+    triangles = found[faces, 0]
+    whole = (triangles != triangles[:, [1, 2, 0]]).all(axis=1)
+    return Gaps(triangles[whole], distances[faces[whole]].min(axis=1))
