@@ -4,6 +4,7 @@ import numpy as np
 
 from surfrbf.cloud.samples import Samples
 from surfrbf.core.arrays import Floats
+from surfrbf.gaps.continuation import continued
 from surfrbf.gaps.membrane import Membrane, joined, widest_cells
 from surfrbf.gaps.rim import Rim
 from surfrbf.gaps.solid_angle import heights
@@ -18,7 +19,12 @@ _NEWTON_STEPS = 2
 def sample_caps(rim: Rim, samples: Samples, cube: Floats) -> Membrane:
     """Those in the `cube` (4,). The solid angle cannot tell a half from minus a half, but the samples can."""
     membrane = _settled(rim, _crossed_cells(rim, samples, cube))
-    return membrane.rows(np.floor(winding_numbers(samples.dipoles, membrane.points)) == 0)
+    membrane = membrane.rows(np.floor(winding_numbers(samples.dipoles, membrane.points)) == 0)
+    gaps = rim.gaps[nearest(rim.tree, membrane.points, 1)[0][:, 0]]
+    parts = [membrane.rows(rim.creased[gaps])]
+    for gap in np.unique(gaps[~rim.creased[gaps]]):
+        parts.append(continued(membrane.rows(gaps == gap), rim.tree.points[rim.gaps == gap], samples))
+    return joined(parts)
 
 
 def _crossed_cells(rim: Rim, samples: Samples, cube: Floats) -> Membrane:
@@ -29,7 +35,7 @@ def _crossed_cells(rim: Rim, samples: Samples, cube: Floats) -> Membrane:
         beside, (above, normals) = rim.samples[corners[:, 0]], heights(rim.arcs, middles, np.full(len(middles), half))
         is_fine = 2 * half <= widest_cells(samples.spacings[beside], depths)
         upright = np.abs(normals).max(axis=1)
-        on = is_fine & rim.creased[corners[:, 0]] & (np.abs(above) <= half * upright)
+        on = is_fine & (np.abs(above) <= half * upright)
         feet = middles[on] - above[on, None] * normals[on]
         found.append(Membrane(feet, normals[on], 2 * half / np.sqrt(upright[on]), beside[on], depths[on]))
         split = ~is_fine & (np.minimum(np.abs(above), depths / 2) < _CORNER * half)

@@ -1,7 +1,7 @@
-"""The rim of a solid's gaps, in loops, and which of those are creases.
+"""The rim of a solid's gaps, in loops, and which gaps it bounds as a crease.
 
-Where the surface meets the membrane at a shallow angle, the gap is a piece of the same face, which the blocks' own
-fits continue best. At a steep angle the rim is a crease, as around a base that was never seen, and gets a cap.
+Where the surface meets the membrane at a shallow angle, the gap is a piece of the same face, and is
+continued. At a steep angle the rim is a crease, as around a base that was never seen, and gets a cap.
 """
 
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from surfrbf.compute.jit import kernel
 from surfrbf.core.arrays import Flags, Indices, Ints
 from surfrbf.gaps.solid_angle import Arcs, angles, make_arcs
 from surfrbf.mesh.extract.trim import GAP_RADIUS
+from surfrbf.mesh.topology.parts import label_parts
 from surfrbf.space.ordering import index_points
 from surfrbf.space.tree import PointTree
 from surfrbf.space.vectors import lengths, units
@@ -22,16 +23,17 @@ _SHORTFALL = 0.25  # In spacings: the outermost of random points lie this far in
 
 
 class Rim(NamedTuple):
-    """The loops; their corners, indexed; the sample (r,) beside each; and whether its loop is a crease."""
+    """The loops; their corners, indexed; the sample beside each (r,), and its gap (r,); and which gaps are creased."""
 
     arcs: Arcs
     tree: PointTree
     samples: Ints
+    gaps: Indices
     creased: Flags
 
 
 def make_rim(samples: Samples, triangles: Indices) -> Rim | None:
-    """The border of these (t, 3) triangles of samples, if any of it is a crease."""
+    """The border of these (t, 3) triangles of samples, if they have one."""
     if not len(edges := _border(triangles)):
         return None
     rows, loops = _in_loops(edges)
@@ -44,9 +46,11 @@ def make_rim(samples: Samples, triangles: Indices) -> Rim | None:
     points = points + _SHORTFALL * onward
     arcs = make_arcs(np.insert(points, starts[1:], points[starts[:-1]], axis=0), starts + np.arange(len(starts)))
     turns = np.abs(angles(arcs, points + GAP_RADIUS / 2 * onward))
-    creased = (np.bincount(loops, lengths(chords) * (turns - CREASE)) > 0)[loops]
+    used, renamed = np.unique(triangles, return_inverse=True)
+    gaps = label_parts(renamed.reshape(-1, 3).astype(np.int32), len(used))[np.searchsorted(used, rows)]
+    creased = np.bincount(gaps, lengths(chords) * (turns - CREASE)) > 0
     tree, order = index_points(points)
-    return Rim(arcs, tree, rows[order], creased[order]) if creased.any() else None
+    return Rim(arcs, tree, rows[order], gaps[order], creased)
 
 
 def _in_loops(edges: Ints) -> tuple[Ints, Ints]:

@@ -17,7 +17,7 @@ from surfrbf.mesh.extract.trim import GAP_RADIUS
 from surfrbf.mesh.mesher import divide
 from surfrbf.mesh.topology.parts import corners_in
 from surfrbf.mesh.window import Region, march_region
-from surfrbf.rbf.field import Field
+from surfrbf.rbf.field import Field, evaluate
 from surfrbf.space.neighbors import nearest
 
 _CELL = GAP_RADIUS / 2  # In spacings: no gap is missed, and the survey takes a tenth of the time of a mesh.
@@ -43,7 +43,13 @@ def find_gaps(tiling: Tiling, field: Field, sizing: SizingField, samples: Sample
 def _gaps_in(layout: Layout, splits: Ints, region: Region, samples: Samples) -> Gaps:
     vertices, faces, _, own, _ = march_region(layout, splits, region, is_scene=False, budget=np.inf)
     found, distances = nearest(samples.dipoles.tree, vertices, 1)
-    faces = faces[own & (corners_in(faces, distances > GAP_RADIUS * samples.spacings[found[:, 0]]) > 0)]
+    depths = distances / samples.spacings[found[:, 0]]
+    far, rows = depths > GAP_RADIUS, np.flatnonzero((depths > _CELL) & (depths <= GAP_RADIUS))
+    # A gap in one side of a thin wall is near only to the samples of the other side.
+    far[rows] = (
+        np.einsum("nc,nc->n", evaluate(layout.field, vertices[rows])[:, 1:], samples.normals[found[rows, 0]]) < 0
+    )
+    faces = faces[own & (corners_in(faces, far) > 0)]
     triangles = found[faces, 0]
     whole = (triangles != triangles[:, [1, 2, 0]]).all(axis=1)
     return Gaps(triangles[whole], distances[faces[whole]].min(axis=1))
