@@ -12,13 +12,13 @@ from surfrbf.cloud.samples import Samples
 from surfrbf.compute.jit import kernel
 from surfrbf.core.arrays import Flags, Indices, Ints
 from surfrbf.gaps.solid_angle import Arcs, angles, make_arcs
+from surfrbf.gaps.survey import CREASE
 from surfrbf.mesh.extract.trim import GAP_RADIUS
 from surfrbf.mesh.topology.parts import label_parts
 from surfrbf.space.ordering import index_points
 from surfrbf.space.tree import PointTree
 from surfrbf.space.vectors import lengths, units
 
-CREASE = np.pi / 3  # A rim at which the surface would turn by more than this, on average, is a crease.
 _SHORTFALL = 0.25  # In spacings: the outermost of random points lie this far inside their border, on average.
 
 

@@ -9,8 +9,7 @@ import numpy as np
 from surfrbf.cloud.samples import Samples
 from surfrbf.core.arrays import Flags, Floats, Indices
 from surfrbf.gaps.membrane import Membrane, joined, widest_cells
-from surfrbf.gaps.rim import CREASE
-from surfrbf.gaps.survey import Gaps
+from surfrbf.gaps.survey import CREASE, Gaps
 from surfrbf.mesh.extract.trim import GAP_RADIUS
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.vectors import lengths, units
@@ -22,7 +21,7 @@ def narrow(gaps: Gaps, samples: Samples, fill: float | None) -> Flags:
     sides = corners - corners[:, [1, 2, 0]]
     doubled = np.cross(sides[:, 0], sides[:, 1])
     widths = np.maximum(lengths(sides).prod(axis=1) / lengths(doubled), 2 * gaps.depths)
-    widest = fill or 2 * GAP_RADIUS * samples.spacings[gaps.triangles].max(axis=1)
+    widest = fill or float(__import__("os").environ.get("W", 8)) * samples.spacings[gaps.triangles].max(axis=1)
     cosines = np.einsum("tc,tkc->tk", units(doubled), samples.normals[gaps.triangles])
     return (widths <= widest) & (cosines.sum(axis=1) > 0 if fill else cosines.min(axis=1) > np.cos(CREASE))
 

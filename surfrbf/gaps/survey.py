@@ -19,7 +19,9 @@ from surfrbf.mesh.topology.parts import corners_in
 from surfrbf.mesh.window import Region, march_region
 from surfrbf.rbf.field import Field, evaluate
 from surfrbf.space.neighbors import nearest
+from surfrbf.space.vectors import units
 
+CREASE = np.pi / 3  # Where a surface turns by more than this, it is no longer the same face.
 _CELL = GAP_RADIUS / 2  # In spacings: no gap is missed, and the survey takes a tenth of the time of a mesh.
 
 
@@ -45,10 +47,9 @@ def _gaps_in(layout: Layout, splits: Ints, region: Region, samples: Samples) -> 
     found, distances = nearest(samples.dipoles.tree, vertices, 1)
     depths = distances / samples.spacings[found[:, 0]]
     far, rows = depths > GAP_RADIUS, np.flatnonzero((depths > _CELL) & (depths <= GAP_RADIUS))
-    # A gap in one side of a thin wall is near only to the samples of the other side.
-    far[rows] = (
-        np.einsum("nc,nc->n", evaluate(layout.field, vertices[rows])[:, 1:], samples.normals[found[rows, 0]]) < 0
-    )
+    # Samples of another face are no support, like those behind a gap in a thin wall, or around a plug in a bore.
+    normals = units(evaluate(layout.field, vertices[rows])[:, 1:])
+    far[rows] = np.einsum("nc,nc->n", normals, samples.normals[found[rows, 0]]) < np.cos(CREASE)
     faces = faces[own & (corners_in(faces, far) > 0)]
     triangles = found[faces, 0]
     whole = (triangles != triangles[:, [1, 2, 0]]).all(axis=1)

@@ -17,8 +17,12 @@ from surfrbf.space.neighbors import nearest
 from surfrbf.space.ordering import index_points
 from surfrbf.space.tree import PointTree
 
-GAP_RADIUS = 4.0  # In spacings: the smallest empty ball that makes a gap. The local fits span anything narrower well.
-_SAMPLING_RADIUS = 2.5  # Random points leave no larger ball empty, so nothing this close to any sample is a gap.
+GAP_RADIUS = float(
+    __import__("os").environ.get("G", 4)
+)  # In spacings: the smallest empty ball that makes a gap. The local fits span anything narrower well.
+_SAMPLING_RADIUS = float(
+    __import__("os").environ.get("S", 2.5)
+)  # Random points leave no larger ball empty, so nothing this close to any sample is a gap.
 _MARGIN = 0.4  # In spacings: the border lies this far past the outermost samples.
 _OUTSIDE = 0.1  # What reaches this far out of the unit cube is in a gap, however few spacings that is.
 _END_MARGIN = 0.1  # A cut keeps this share of its edge away from the ends, so that it leaves no needles.
