@@ -1,111 +1,49 @@
-"""Adds the samples of membranes to those of the scan, and fits the blocks around them again."""
+"""Finds a membrane for each gap that should have one: in a solid, and in a scene."""
 
-import logging
 from collections.abc import Iterable
 
 import numpy as np
 
 from surfrbf.cloud.samples import Samples
 from surfrbf.compute.tiling import Tiling
-from surfrbf.core.arrays import Floats, Ints, Singles
+from surfrbf.core.arrays import Floats, Indices
 from surfrbf.gaps.caps import sample_caps
-from surfrbf.gaps.membrane import Membrane
+from surfrbf.gaps.carving import carved
+from surfrbf.gaps.membrane import Membrane, joined
+from surfrbf.gaps.rays import Rays, find_crossings
 from surfrbf.gaps.rim import make_rim
-from surfrbf.gaps.spans import narrow, sample_triangles
-from surfrbf.gaps.survey import Gaps, find_gaps
-from surfrbf.mesh.extract.sizing import SizingField
-from surfrbf.rbf.blocks import FIT_REACH
-from surfrbf.rbf.fit import blocks_near
+from surfrbf.gaps.spans import sample_triangles, to_span
+from surfrbf.gaps.survey import Gaps
 from surfrbf.rbf.fitting import Fitting
-from surfrbf.rbf.targets import make_targets
-from surfrbf.space.joining import TreeJoiner, grafted, grafted_dipoles, stacked
-from surfrbf.space.neighbors import nearest
-from surfrbf.space.octree import SMALLEST_ROOT, Octree
+from surfrbf.space.octree import SMALLEST_ROOT
 from surfrbf.space.regions import find_regions
-from surfrbf.space.tree import PointTree, build_tree, morton_order, running_sums
-from surfrbf.space.winding import Dipoles, make_dipoles
+from surfrbf.space.tree import running_sums
 
-log = logging.getLogger(__name__)
-
-_POINTS_PER_CORNER = 100  # The work of the cells around a corner of the rim, in points of a tile.
-_STRAYED = 2.0  # Times a point's distance from the rim: how far from it the first fit may have put its surface.
-_CLEAR = 0.7  # In spacings: closer to a sample, a membrane's point would only compete with it.
+_POINTS_PER_CORNER = 100  # The work of the membrane beside a corner of the rim, in points of a tile.
 
 
-def bridge(
-    fitting: Fitting, sizing: SizingField, fitted: PointTree, accuracy: float | None, fill: float | None
-) -> bool:
-    """Changes the fitting, whose points have the tree `fitted`. Returns whether any gap got a membrane."""
-    tiling, samples, targets = fitting.tiling, fitting.samples, fitting.targets
-    gaps, table, blocks = find_gaps(tiling, fitting.field, sizing, samples), tiling.store.table(), []
-    for membrane in _caps(tiling, gaps, samples) if targets.closed else _spans(tiling, gaps, samples, fill):
-        if len((membrane := _clear_of(samples, membrane)).points):
-            table.add(**_columns(membrane, samples))
-            blocks.append(_blocks_around(fitting.field.octree, membrane))
-    tiling.store.discard(*gaps)
-    if not blocks:
-        return False
-    log.info("Bridging the gaps")
-    added = table.arrays()
-    dipoles = _index(tiling, added.pop("points"), added["normals"], added["spacings"])
-    columns = {name: stacked(tiling, getattr(samples, name), rows) for name, rows in added.items()}
-    fitting.samples = samples._replace(dipoles=grafted_dipoles(tiling, samples.dipoles, dipoles), **columns)
-    is_same = len(fitted.points) == len(samples.spacings)
-    tree = fitting.samples.dipoles.tree if is_same else grafted(tiling, fitted, dipoles.tree)
-    fitting.targets = make_targets(tiling, tree, fitting.samples, targets.closed, accuracy, targets.smoothing)
-    fitting.refit(np.unique(np.concatenate(blocks)))
-    return True
-
-
-def _caps(tiling: Tiling, gaps: Gaps, samples: Samples) -> Iterable[Membrane]:
-    if (rim := make_rim(samples, gaps.triangles)) is None:
+def cap_solid(tiling: Tiling, triangles: Indices, samples: Samples, rays: Rays | None) -> Iterable[Membrane]:
+    """The membranes across these triangles, region by region."""
+    if (rim := make_rim(samples, triangles)) is None:
         return ()
     work = running_sums(np.full(len(rim.samples), float(_POINTS_PER_CORNER)))
     top, nodes, shares = find_regions(SMALLEST_ROOT, rim.tree, work, tiling.tile, lambda _, halves: halves > 0)
-    return tiling.map_small(sample_caps, ((rim, samples, top.cubes[node]) for node in nodes), shares)
+    caps = tiling.map_small(sample_caps, ((rim, samples, top.cubes[node]) for node in nodes), shares)
+    if rays is None or not len(rows := find_crossings(tiling, rays, triangles, samples)[1]):
+        return caps
+    return [carved(joined(list(caps)), Rays(rays.points[rows], rays.viewpoints[rows]), samples)]
 
 
-def _spans(tiling: Tiling, gaps: Gaps, samples: Samples, fill: float | None) -> Iterable[Membrane]:
-    tiles = tiling.tiles(len(gaps.depths), _POINTS_PER_CORNER)
-    chosen = (gaps.triangles[rows][narrow(Gaps._make(each[rows] for each in gaps), samples, fill)] for rows in tiles)
-    return tiling.map(sample_triangles, ((triangles, samples) for triangles in chosen if len(triangles)))
-
-
-def _clear_of(samples: Samples, membrane: Membrane) -> Membrane:
-    """The points that would not compete with a sample of the scan, in Morton order."""
-    found, distances = nearest(samples.dipoles.tree, membrane.points, 1)
-    membrane = membrane.rows(distances > _CLEAR * np.minimum(samples.spacings[found[:, 0]], membrane.spacings))
-    return membrane.rows(morton_order(membrane.points))
-
-
-def _columns(membrane: Membrane, samples: Samples) -> dict[str, np.ndarray]:
-    """Those of `Samples`. A membrane is as noisy as the rim beside it."""
-    spacings = membrane.spacings.astype(np.float32)
-    ones, zeros = np.ones_like(spacings), np.zeros_like(spacings)
-    return {
-        "points": membrane.points,
-        "normals": membrane.normals.astype(np.float32),
-        "confidence": ones,
-        "clutter": zeros,
-        "spacings": spacings,
-        "noise": samples.noise[membrane.beside],
-        "strides": ones.astype(samples.strides.dtype),
-        "lifts": zeros,
-        "roughness": spacings,
-    }
-
-
-def _blocks_around(octree: Octree, membrane: Membrane) -> Ints:
-    octaves = np.ceil(np.log2(_STRAYED * np.maximum(membrane.depths, membrane.spacings)))
-    each = (blocks_near(octree, membrane.points[octaves == at], FIT_REACH, 2**at) for at in np.unique(octaves))
-    return np.unique(np.concatenate(list(each)))
-
-
-def _index(tiling: Tiling, points: Floats, normals: Singles, spacings: Singles) -> Dipoles:
-    """Of points that are in Morton order region by region."""
-    tiles = tiling.tiles(len(points))
-    joiner = TreeJoiner(tiling.store, len(tiles))
-    for rows in tiles:
-        tree = build_tree(points[rows], in_morton_order=tiling.is_whole)
-        joiner.add(*make_dipoles(tree, normals[rows], spacings[rows] ** 2))
-    return joiner.dipoles()
+def span_scene(
+    fitting: Fitting, gaps: Gaps, rays: Rays | None, fill: float | None
+) -> tuple[Iterable[Membrane], Floats]:
+    """The membranes, tile by tile; and (k, 3) spots in the gaps that must stay open, since a ray passed there."""
+    tiling, samples, crossed = fitting.tiling, fitting.samples, np.zeros(len(gaps.depths), bool)
+    if rays is not None and len(crossed):
+        crossed = find_crossings(tiling, rays, gaps.triangles, samples)[0]
+    chosen = (
+        gaps.triangles[rows][to_span(Gaps._make(column[rows] for column in gaps), samples, fill) & ~crossed[rows]]
+        for rows in tiling.tiles(len(crossed), _POINTS_PER_CORNER)
+    )
+    jobs = ((triangles, samples, fitting.field) for triangles in chosen if len(triangles))
+    return tiling.map(sample_triangles, jobs), gaps.spots[crossed]

@@ -26,7 +26,12 @@ _NEWTON_STEPS = 6
 
 def continued(membrane: Membrane, corners: Floats, samples: Samples) -> Membrane:
     """The membrane across one gap, moved onto the surface that continues the samples around its `corners`."""
-    field, points = _fit_around(corners, samples), membrane.points
+    return projected(membrane, _fit_around(corners, samples))
+
+
+def projected(membrane: Membrane, field: Field) -> Membrane:
+    """Moved onto the zero set by Newton's method, without the points that do not settle there."""
+    points = membrane.points
     for _ in range(_NEWTON_STEPS):
         probed = evaluate(field, points).astype(float)
         slopes = lengths(probed[:, 1:])

@@ -29,3 +29,9 @@ def joined(parts: list[Membrane]) -> Membrane:
 def widest_cells(at_rim: Singles, depths: Singles) -> Singles:
     """For these spacings at the rim and distances from it. Cells are powers of two, so they average the spacing."""
     return np.maximum(np.float32(np.sqrt(2)) * at_rim, np.float32(_GRADING) * depths)
+
+
+def one_to_a_cell(membrane: Membrane) -> Membrane:
+    """Of the points with the same spacing, the first in each cell of that side."""
+    places = np.column_stack([membrane.points // membrane.spacings[:, None], membrane.spacings])
+    return membrane.rows(np.unique(places.view("V32"), return_index=True)[1])

@@ -10,7 +10,7 @@ import numpy as np
 
 from surfrbf.cloud.samples import Samples
 from surfrbf.compute.tiling import Tiling
-from surfrbf.core.arrays import Indices, Ints, Singles
+from surfrbf.core.arrays import Flags, Floats, Indices, Ints, Singles
 from surfrbf.mesh.extract.layout import Layout, make_layout
 from surfrbf.mesh.extract.sizing import SizingField
 from surfrbf.mesh.extract.trim import GAP_RADIUS
@@ -22,14 +22,20 @@ from surfrbf.space.neighbors import nearest
 from surfrbf.space.vectors import units
 
 CREASE = np.pi / 3  # Where a surface turns by more than this, it is no longer the same face.
-_CELL = GAP_RADIUS / 2  # In spacings: no gap is missed, and the survey takes a tenth of the time of a mesh.
+_CELL = 2.0  # In spacings: no gap is missed, and the survey takes a tenth of the time of a mesh.
 
 
 class Gaps(NamedTuple):
-    """(t, 3) samples, counterclockwise from outside; and how far from them (t,) the field's own surface passes."""
+    """triangles : (t, 3) samples, counterclockwise from outside.
+    spots : (t, 3) where the field's own surface passes, about as far from each of the three.
+    depths : (t,) that distance.
+    unsupported : (t,) whether no sample supports the surface there. The others are gaps only if a ray says so.
+    """
 
     triangles: Indices
+    spots: Floats
     depths: Singles
+    unsupported: Flags
 
 
 def find_gaps(tiling: Tiling, field: Field, sizing: SizingField, samples: Samples) -> Gaps:
@@ -50,7 +56,6 @@ def _gaps_in(layout: Layout, splits: Ints, region: Region, samples: Samples) -> 
     # Samples of another face are no support, like those behind a gap in a thin wall, or around a plug in a bore.
     normals = units(evaluate(layout.field, vertices[rows])[:, 1:])
     far[rows] = np.einsum("nc,nc->n", normals, samples.normals[found[rows, 0]]) < np.cos(CREASE)
-    faces = faces[own & (corners_in(faces, far) > 0)]
-    triangles = found[faces, 0]
-    whole = (triangles != triangles[:, [1, 2, 0]]).all(axis=1)
-    return Gaps(triangles[whole], distances[faces[whole]].min(axis=1))
+    faces = faces[own & (corners_in(faces, depths > _CELL) > 0)]
+    faces = faces[(found[faces, 0] != found[faces[:, [1, 2, 0]], 0]).all(axis=1)]
+    return Gaps(found[faces, 0], vertices[faces].mean(axis=1), distances[faces].min(axis=1), far[faces].any(axis=1))

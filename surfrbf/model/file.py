@@ -48,6 +48,7 @@ def save_parts(surface: SurfaceParts, path: str | Path, tiling: Tiling) -> None:
             "outline_points": outline.tree.points,
             "outline_spacings": outline.spacings,
             "outline_fill": outline.fill,
+            "outline_openings": outline.openings,
         }
     if palette is not None:
         values |= {"palette_points": palette.tree.points, "palette_colors": palette.colors}
@@ -144,7 +145,8 @@ def _sizing(arrays: Arrays) -> SizingField:
 
 def _outline(arrays: Arrays) -> Outline:
     tree, spacings = _indexed(arrays, "outline_points", "outline_spacings")
-    return make_outline(Tiling(), tree, spacings, float(arrays["outline_fill"]) if "outline_fill" in arrays else None)
+    fill = float(arrays["outline_fill"]) if "outline_fill" in arrays else None
+    return make_outline(Tiling(), tree, spacings, fill, arrays.get("outline_openings", np.empty((0, 3))))
 
 
 def _indexed(arrays: Arrays, points: str, *columns: str, fewest: int = _FEWEST_POINTS) -> tuple:

@@ -11,10 +11,7 @@ from surfrbf.cloud.spill import Spilled
 from surfrbf.compute.resources import Resources
 from surfrbf.compute.tiling import Tiling
 from surfrbf.core.geometry import Mesh
-from surfrbf.gaps.bridges import bridge
 from surfrbf.mesh.colors import Palette
-from surfrbf.mesh.extract.sizing import make_sizing_field
-from surfrbf.mesh.extract.trim import make_outline
 from surfrbf.mesh.mesher import Mesher
 from surfrbf.mesh.patches import distances_to_patches
 from surfrbf.mesh.query.census import Census, take_census
@@ -22,6 +19,7 @@ from surfrbf.mesh.query.support import Support
 from surfrbf.mesh.stitch import Placement, stitch
 from surfrbf.model.meshing import limited, plan_cells
 from surfrbf.model.surface import Surface
+from surfrbf.pipeline.bridging import bridge
 from surfrbf.pipeline.refinement import refine
 from surfrbf.pipeline.report import Report, known_labels, make_report, measured_points
 from surfrbf.rbf.fitting import Fitting, fit_regions
@@ -51,11 +49,8 @@ def run_stages(resources: Resources, tiling: Tiling, spilled: Spilled) -> Recons
     log.info("Fitting the blocks")
     targets = make_targets(tiling, fitted, samples, closed, accuracy, options.smoothing)
     fitting = Fitting(tiling, samples, targets, fitted.points, fit_regions(tiling, samples, targets))
-    sizing = make_sizing_field(tiling, fitting.field, samples, len(scan.tree.points))
-    if bridge(fitting, sizing, fitted, accuracy, fill := frame.unit_length(options.fill, scan.diagonal)):
-        sizing = make_sizing_field(tiling, fitting.field, fitting.samples, len(scan.tree.points))
+    sizing, outline = bridge(fitting, scan, fitted, options)
 
-    outline = None if closed else make_outline(tiling, fitting.samples.dipoles.tree, fitting.samples.spacings, fill)
     mesher = Mesher(mesh_tiling, outline, side, fitting.samples if closed else None)
     field, sizing = refine(fitting, sizing, mesher, accuracy, may_refine_cells=side is None)
     palette = None if scan.cloud.colors is None else Palette(scan.tree, scan.cloud.colors)

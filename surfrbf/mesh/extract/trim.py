@@ -12,31 +12,30 @@ from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Floats, Indices, Ints, Singles
 from surfrbf.mesh.topology.parts import corners_in, keep_vertices, on_border
 from surfrbf.space.balls import Balls, covered, depths_in, make_balls
-from surfrbf.space.frame import inside
+from surfrbf.space.frame import bounds, inside
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.ordering import index_points
 from surfrbf.space.tree import PointTree
 
-GAP_RADIUS = float(
-    __import__("os").environ.get("G", 4)
-)  # In spacings: the smallest empty ball that makes a gap. The local fits span anything narrower well.
-_SAMPLING_RADIUS = float(
-    __import__("os").environ.get("S", 2.5)
-)  # Random points leave no larger ball empty, so nothing this close to any sample is a gap.
-_MARGIN = 0.4  # In spacings: the border lies this far past the outermost samples.
+GAP_RADIUS = 3.0  # In spacings: the smallest empty ball that makes a gap. Random points leave none so large.
+MARGIN = 0.4  # In spacings: the border lies this far past the outermost samples.
 _OUTSIDE = 0.1  # What reaches this far out of the unit cube is in a gap, however few spacings that is.
 _END_MARGIN = 0.1  # A cut keeps this share of its edge away from the ends, so that it leaves no needles.
 
 
 class Outline(NamedTuple):
-    """The samples of an open scene, as balls of their sampling radius; their spacings (m,); the widest gap, if set.
+    """What an open scene is trimmed to.
 
-    `fill` can only cut more away: a gap that is wider than GAP_RADIUS allows needs samples of its own.
+    balls : around the samples. No gap has its middle in one, not even for denser samples nearby.
+    spacings : (m,) the samples'.
+    fill : the widest gap to span, if that is set. It can only cut more away: a wide gap needs samples of its own.
+    openings : (k, 3) the middles of further gaps, however narrow, which a ray passed through.
     """
 
     balls: Balls
     spacings: Singles
     fill: float | None
+    openings: Floats
 
     @property
     def tree(self) -> PointTree:
@@ -56,24 +55,31 @@ class Cut(NamedTuple):
     parents: Ints
 
 
-def make_outline(tiling: Tiling, tree: PointTree, spacings: Singles, fill: float | None) -> Outline:
-    radii = tiling.gathered(len(spacings), lambda rows: np.float32(_SAMPLING_RADIUS) * spacings[rows])
-    return Outline(make_balls(tiling, tree, radii), spacings, fill)
+def make_outline(tiling: Tiling, tree: PointTree, spacings: Singles, fill: float | None, openings: Floats) -> Outline:
+    radii = tiling.gathered(len(spacings), lambda rows: np.float32(GAP_RADIUS / 2) * spacings[rows])
+    return Outline(make_balls(tiling, tree, radii), spacings, fill, openings)
 
 
 def trim(outline: Outline, vertices: Floats, faces: Indices, cell_sizes: Singles) -> Cut:
     """The part of a mesh that no gap's ball reaches. Where the mesher stopped following the surface, a gap begins."""
-    found, distances = nearest(outline.tree, vertices, 1)
-    spacings, beyond = outline.spacings[found[:, 0]], -2 * cell_sizes
+    distances, spacings = _clearances(outline, vertices)
     empty = distances > np.minimum(GAP_RADIUS * spacings, (outline.fill or np.inf) / 2)
     empty[empty] = ~covered(outline.balls, vertices[empty])
     empty |= on_border(faces, len(vertices)) | ~inside(vertices, np.full(3, -_OUTSIDE), np.full(3, 1 + _OUTSIDE))
     corners = faces[corners_in(faces, empty) % 3 > 0]  # The balls farther out reach nothing that these do not.
-    if (rows := np.unique(corners[empty[corners]])).size:
-        middles, order = index_points(vertices[rows])
-        radii = (distances[rows] - np.float32(_MARGIN) * spacings[rows])[order]
-        beyond = depths_in(make_balls(Tiling(), middles, radii), vertices, 2 * cell_sizes)
+    openings = outline.openings[inside(outline.openings, *bounds(vertices))] if len(outline.openings) else vertices[:0]
+    middles, beyond = np.vstack([vertices[np.unique(corners[empty[corners]])], openings]), -2 * cell_sizes
+    if len(middles):
+        tree, _ = index_points(middles)
+        distances, spacings = _clearances(outline, tree.points)
+        beyond = depths_in(make_balls(Tiling(), tree, distances - np.float32(MARGIN) * spacings), vertices, -beyond)
     return _cut(vertices, faces, np.where(empty, 2 * cell_sizes, beyond))
+
+
+def _clearances(outline: Outline, points: Floats) -> tuple[Singles, Singles]:
+    """The distance to the nearest sample, and its spacing."""
+    found, distances = nearest(outline.tree, points, 1)
+    return distances, outline.spacings[found[:, 0]]
 
 
 def _cut(vertices: Floats, faces: Indices, beyond: Singles) -> Cut:
