@@ -26,7 +26,6 @@ _FLATTENED, _LOOSENING = 0.15, 3.0
 _SOFTENED = 0.08  # The share of the slope that the penalty may cost. With more, a thin fin can lose all of its own.
 _UNSOFTENED = 1.0  # The sum of squares that it may cost if the points must be met: one point's allowed error.
 _CROSSED, _FIRMING = 0.4, 3.0  # Below this share of an anchor's value, a fit is made again with firmer anchors.
-_CROSSED_IN_GAP = 0.2  # There the anchors are rougher.
 _ATTEMPTS = 4
 _PIECE = 128  # Blocks: a few milliseconds of work.
 
@@ -61,13 +60,13 @@ def fit_cubes(cubes: Floats, samples: Samples, targets: Targets, looseness: floa
     return Fits(linear, spans_of(spans[:, 1] - spans[:, 0]), centers)
 
 
-def blocks_near(octree: Octree, points: Floats, reach: float = SUPPORT) -> Ints:
-    """The blocks with one of the points within `reach` half-sides of their middle."""
+def blocks_near(octree: Octree, points: Floats, reach: float = SUPPORT, margin: float = 0.0) -> Ints:
+    """The blocks with one of the points within `reach` half-sides, plus the `margin`, of their middle."""
     tree, running = build_tree(points[morton_order(points)]), running_sums(np.ones(len(points)))
     found, nodes = [], np.zeros(1, np.int64)
     while len(nodes):
         cubes = octree.cubes[nodes]
-        nodes = nodes[box_sums(tree, running, cubes[:, :3].copy(), reach * cubes[:, 3])[:, 0] > 0]
+        nodes = nodes[box_sums(tree, running, cubes[:, :3].copy(), reach * cubes[:, 3] + margin)[:, 0] > 0]
         firsts = octree.children[nodes]
         found.append(nodes[firsts < 0])
         nodes = (firsts[firsts >= 0, None] + np.arange(8)).ravel()
@@ -138,9 +137,9 @@ def _crosses_anchor(field: Field, node: int, rows: Singles, layout: Layout) -> b
 
     Beyond a sharp crease, the two faces continued as a cross fit the points better than any rounded edge.
     """
-    crossed, least = 0, _CROSSED if layout.rows <= layout.last_pair + ANCHOR_ROWS else _CROSSED_IN_GAP
+    crossed = 0
     for at in range(layout.last_pair, min(layout.last_pair + ANCHOR_ROWS, layout.rows), WIDTH):
         wanted = load(rows, VALUE * rows.shape[1] + at)
         sure = load(rows, WEIGHT * rows.shape[1] + at) * abs(wanted) > 1.0
-        crossed |= bits(sure & (block_value(field, node, take(rows, at)) * wanted < least * wanted * wanted))
+        crossed |= bits(sure & (block_value(field, node, take(rows, at)) * wanted < _CROSSED * wanted * wanted))
     return crossed != 0

@@ -1,35 +1,45 @@
-"""Cuts the mesh of an open scene off where its data end."""
+"""Cuts the gaps out of the mesh of an open scene, and with them all that lies beyond its data.
+
+A gap is wherever an empty ball of a few spacings, centered on the surface, can reach. What remains is the morphological
+closing of the samples: it has no pinholes, and its border runs along the outermost of them.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.cloud.samples import Samples
-from surfrbf.compute.jit import kernel
-from surfrbf.compute.threads import spread
 from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Floats, Indices, Ints, Singles
-from surfrbf.mesh.topology.parts import corners_in, keep_vertices, label_parts, on_border
-from surfrbf.space.frame import inside
+from surfrbf.mesh.topology.parts import corners_in, keep_vertices, on_border
+from surfrbf.space.balls import Balls, covered, depths_in, make_balls
+from surfrbf.space.frame import bounds, inside
 from surfrbf.space.neighbors import nearest
+from surfrbf.space.ordering import index_points
 from surfrbf.space.tree import PointTree
 
-_NEAREST = 6  # Enough to surround a vertex, so that their middle is close to it.
-_BORDER = 1.55  # In spacings from the middle of the nearest samples: one or two past the outermost of them.
-_BERTH = 1.3  # In clutter the border is this much farther out.
-_FRINGE = 0.5  # Deeper inside the border than this, nothing needs smoothing.
-_SMOOTHINGS = 3  # Of the distance over the mesh, so that the border does not trace single points.
-_GAP_DEPTH = 5.5  # A gap whose middle is within this many spacings of the samples is filled,
-_GAP_AREA = 400.0  # unless it is a slit of more than this many samples' area.
-_OUTSIDE = 0.1  # What reaches this far out of the unit cube is no gap, however few spacings that is.
+GAP_RADIUS = 3.0  # In spacings: the smallest empty ball that makes a gap. Random points leave none so large.
+MARGIN = 0.4  # In spacings: the border lies this far past the outermost samples.
+_OUTSIDE = 0.1  # What reaches this far out of the unit cube is in a gap, however few spacings that is.
 _END_MARGIN = 0.1  # A cut keeps this share of its edge away from the ends, so that it leaves no needles.
 
 
 class Outline(NamedTuple):
-    """The samples of an open scene, and their spacings (m,)."""
+    """What an open scene is trimmed to.
 
-    tree: PointTree
+    balls : around the samples. No gap has its middle in one, not even for denser samples nearby.
+    spacings : (m,) the samples'.
+    fill : the widest gap to span, if that is set. It can only cut more away: a wide gap needs samples of its own.
+    openings : (k, 3) the middles of further gaps, however narrow, which a ray passed through.
+    """
+
+    balls: Balls
     spacings: Singles
+    fill: float | None
+    openings: Floats
+
+    @property
+    def tree(self) -> PointTree:
+        return self.balls.tree
 
 
 class Cut(NamedTuple):
@@ -45,44 +55,31 @@ class Cut(NamedTuple):
     parents: Ints
 
 
-def make_outline(tiling: Tiling, samples: Samples) -> Outline:
-    """The border lies farther out in clutter, so that the surface around twigs and leaves can close."""
-
-    def spacings(rows: slice) -> Singles:
-        berths = _BERTH * samples.clutter[rows] / np.sqrt(samples.strides[rows], dtype=np.float32)
-        return samples.spacings[rows] * (1 + berths)
-
-    return Outline(samples.dipoles.tree, tiling.gathered(len(samples.spacings), spacings))
+def make_outline(tiling: Tiling, tree: PointTree, spacings: Singles, fill: float | None, openings: Floats) -> Outline:
+    radii = tiling.gathered(len(spacings), lambda rows: np.float32(GAP_RADIUS / 2) * spacings[rows])
+    return Outline(make_balls(tiling, tree, radii), spacings, fill, openings)
 
 
 def trim(outline: Outline, vertices: Floats, faces: Indices, cell_sizes: Singles) -> Cut:
-    """The part of a mesh that lies among the samples or spans a small gap, cut along a smooth border."""
-    depths, spacings = np.empty((2, len(vertices)), np.float32)
-    spread(
-        _measure,
-        len(vertices),
-        1 << 15,
-        outline,
-        vertices,
-        nearest(outline.tree, vertices, _NEAREST)[0],
-        depths,
-        spacings,
-    )
-    beyond = np.minimum(depths, np.float32(2 * _BORDER)) - np.float32(_BORDER)
-    fringe = faces.take(np.flatnonzero(corners_in(faces, beyond > -_FRINGE)), axis=0)
-    for _ in range(_SMOOTHINGS):
-        sums = np.zeros((len(vertices), 2), np.float32)
-        _sum_faces(fringe, beyond, sums)
-        np.divide(sums[:, 0], sums[:, 1], out=beyond, where=sums[:, 1] > 0)
-    border = on_border(faces, len(vertices))  # Where the mesher stopped following the surface.
-    gap_faces, rows = keep_vertices(fringe, beyond >= 0)
-    gaps = label_parts(gap_faces, len(rows))
-    endless = border[rows] | ~inside(vertices[rows], np.full(3, -_OUTSIDE), np.full(3, 1 + _OUTSIDE))
-    large = np.bincount(gaps, (depths[rows] > _GAP_DEPTH) | endless) > 0
-    large |= np.bincount(gaps, (cell_sizes[rows] / spacings[rows]) ** 2) > _GAP_AREA
-    beyond[rows[~large[gaps]]] = -1
-    beyond[border] = _BORDER
-    return _cut(vertices, faces, beyond)
+    """The part of a mesh that no gap's ball reaches. Where the mesher stopped following the surface, a gap begins."""
+    distances, spacings = _clearances(outline, vertices)
+    empty = distances > np.minimum(GAP_RADIUS * spacings, (outline.fill or np.inf) / 2)
+    empty[empty] = ~covered(outline.balls, vertices[empty])
+    empty |= on_border(faces, len(vertices)) | ~inside(vertices, np.full(3, -_OUTSIDE), np.full(3, 1 + _OUTSIDE))
+    corners = faces[corners_in(faces, empty) % 3 > 0]  # The balls farther out reach nothing that these do not.
+    openings = outline.openings[inside(outline.openings, *bounds(vertices))] if len(outline.openings) else vertices[:0]
+    middles, beyond = np.vstack([vertices[np.unique(corners[empty[corners]])], openings]), -2 * cell_sizes
+    if len(middles):
+        tree, _ = index_points(middles)
+        distances, spacings = _clearances(outline, tree.points)
+        beyond = depths_in(make_balls(Tiling(), tree, distances - np.float32(MARGIN) * spacings), vertices, -beyond)
+    return _cut(vertices, faces, np.where(empty, 2 * cell_sizes, beyond))
+
+
+def _clearances(outline: Outline, points: Floats) -> tuple[Singles, Singles]:
+    """The distance to the nearest sample, and its spacing."""
+    found, distances = nearest(outline.tree, points, 1)
+    return distances, outline.spacings[found[:, 0]]
 
 
 def _cut(vertices: Floats, faces: Indices, beyond: Singles) -> Cut:
@@ -104,28 +101,3 @@ def _cut(vertices: Floats, faces: Indices, beyond: Singles) -> Cut:
     ends = np.repeat(rows.astype(np.int32)[:, None], 2, axis=1)
     ends[len(rows) - len(keys) :] = np.where(within[tails], [tails, heads], [heads, tails]).T
     return Cut(vertices.take(rows, axis=0), faces, ends, parents)
-
-
-@kernel
-def _measure(
-    start: int, stop: int, outline: Outline, vertices: Floats, found: Indices, depths: Singles, spacings: Singles
-) -> None:
-    """Each vertex's distance from the middle of its nearest samples, in their spacings, and that spacing."""
-    for vertex in range(start, stop):
-        x = y = z = spacing = 0.0
-        for rank in range(_NEAREST):
-            sample = found[vertex, rank]
-            x += outline.tree.points[sample, 0] - vertices[vertex, 0]
-            y += outline.tree.points[sample, 1] - vertices[vertex, 1]
-            z += outline.tree.points[sample, 2] - vertices[vertex, 2]
-            spacing += outline.spacings[sample]
-        depths[vertex], spacings[vertex] = np.sqrt(x * x + y * y + z * z) / spacing, spacing / _NEAREST
-
-
-@kernel
-def _sum_faces(faces: Indices, values: Singles, sums: Singles) -> None:
-    for face in range(len(faces)):
-        total = values[faces[face, 0]] + values[faces[face, 1]] + values[faces[face, 2]]
-        for corner in range(3):
-            sums[faces[face, corner], 0] += total
-            sums[faces[face, corner], 1] += 3

@@ -1,0 +1,61 @@
+"""Finds the gaps of a scan in a coarse mesh of its field.
+
+With its corners moved to their nearest samples, a face either collapses, or becomes a triangle of the samples'
+restricted Delaunay triangulation. The faces that are far from the samples give the triangles that span gaps.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from surfrbf.cloud.samples import Samples
+from surfrbf.compute.tiling import Tiling
+from surfrbf.core.arrays import Flags, Floats, Indices, Ints, Singles
+from surfrbf.mesh.extract.layout import Layout, make_layout
+from surfrbf.mesh.extract.sizing import SizingField
+from surfrbf.mesh.extract.trim import GAP_RADIUS
+from surfrbf.mesh.mesher import divide
+from surfrbf.mesh.topology.parts import corners_in
+from surfrbf.mesh.window import Region, march_region
+from surfrbf.rbf.field import Field, evaluate
+from surfrbf.space.neighbors import nearest
+from surfrbf.space.vectors import units
+
+CREASE = np.pi / 3  # Where a surface turns by more than this, it is no longer the same face.
+_CELL = 2.0  # In spacings: no gap is missed, and the survey takes a tenth of the time of a mesh.
+
+
+class Gaps(NamedTuple):
+    """triangles : (t, 3) samples, counterclockwise from outside.
+    spots : (t, 3) where the field's own surface passes, about as far from each of the three.
+    depths : (t,) that distance.
+    unsupported : (t,) whether no sample supports the surface there. The others are gaps only if a ray says so.
+    """
+
+    triangles: Indices
+    spots: Floats
+    depths: Singles
+    unsupported: Flags
+
+
+def find_gaps(tiling: Tiling, field: Field, sizing: SizingField, samples: Samples) -> Gaps:
+    sizes = tiling.gathered(len(sizing.areas), lambda rows: _CELL * np.sqrt(sizing.areas[rows] / sizing.stride))
+    layout, table = make_layout(tiling, field, sizing._replace(sizes=sizes), None, 1.0), tiling.store.table()
+    regions, shares, splits = divide(tiling, layout)
+    for gaps in tiling.map_small(_gaps_in, ((layout, splits, region, samples) for region in regions), shares):
+        table.add(**gaps._asdict())
+    tiling.store.discard(sizes, splits, layout.densities, layout.amounts)
+    return Gaps(**table.arrays())
+
+
+def _gaps_in(layout: Layout, splits: Ints, region: Region, samples: Samples) -> Gaps:
+    vertices, faces, _, own, _ = march_region(layout, splits, region, is_scene=False, budget=np.inf)
+    found, distances = nearest(samples.dipoles.tree, vertices, 1)
+    depths = distances / samples.spacings[found[:, 0]]
+    far, rows = depths > GAP_RADIUS, np.flatnonzero((depths > _CELL) & (depths <= GAP_RADIUS))
+    # Samples of another face are no support, like those behind a gap in a thin wall, or around a plug in a bore.
+    normals = units(evaluate(layout.field, vertices[rows])[:, 1:])
+    far[rows] = np.einsum("nc,nc->n", normals, samples.normals[found[rows, 0]]) < np.cos(CREASE)
+    faces = faces[own & (corners_in(faces, depths > _CELL) > 0)]
+    faces = faces[(found[faces, 0] != found[faces[:, [1, 2, 0]], 0]).all(axis=1)]
+    return Gaps(found[faces, 0], vertices[faces].mean(axis=1), distances[faces].min(axis=1), far[faces].any(axis=1))
