@@ -8,6 +8,9 @@ import numpy as np
 from surfrbf.cloud.clean import FEWEST_POINTS
 from surfrbf.cloud.neighborhoods import NEIGHBORS, Neighborhoods
 from surfrbf.cloud.planes import LIFT, THICKNESS
+from surfrbf.cloud.orient.clusters import cluster
+from surfrbf.cloud.orient.votes import RANKS, flatness
+from surfrbf.cloud.scale import SHEET, defects_of
 from surfrbf.compute.jit import kernel, signed
 from surfrbf.compute.threads import spread
 from surfrbf.core.arrays import Flags, Floats, Indices, Ints, Singles
@@ -21,13 +24,14 @@ _ASKEW = 0.28  # The mean sine of a suspect's angle to its neighbors' planes: ne
 _APART = 1.6  # On a crease a point is askew too, but then its neighbors are not, and are about as sparse as it is.
 _ARC = 0.1  # The sine that given normals stay under between true neighbors.
 _IN_DUST, _SPREADINGS = 0.6, 2  # A suspect with this share of floating neighbors lies in their planes by chance.
+_CLUMP, _ATTACHED = 1000, 0.06  # A clump has fewer points, and a smaller share of their neighbors outside it.
 _ALONE = 8.0  # A radius this many times that of most neighbors, at any angle.
 
 
 def remove_strays(cloud: Neighborhoods, usual: float | None = None) -> tuple[Neighborhoods, Ints]:
-    """The survey of the remaining points, and their rows in `cloud`.
+    """The neighborhoods of the remaining points, and their rows in `cloud`.
 
-    `usual` is the median radius of a larger cloud that this is a part of. Then there may be no rows, and no new survey.
+    `usual` is the median radius of a larger cloud that this is a part of. Then there may be no rows, and no new neighborhoods.
     """
     rows, is_part = np.arange(len(cloud.radii)), usual is not None
     usual = usual or float(np.median(cloud.radii[:: 1 + len(rows) // 10_000]))
@@ -39,7 +43,27 @@ def remove_strays(cloud: Neighborhoods, usual: float | None = None) -> tuple[Nei
         cloud, rows = cloud.keeping(~strays), rows[~strays]
         if not floating.any():
             break
-    return cloud, rows
+    kept = ~_in_clumps(cloud)
+    return cloud.keeping(kept), rows if kept.all() else rows[kept]
+
+
+def _in_clumps(cloud: Neighborhoods) -> Flags:
+    """Points in small clouds of their own that have no sheet, as reflections and dust leave them."""
+    defects, found = defects_of(cloud), np.zeros(len(cloud.radii), bool)
+    suspects = np.flatnonzero(defects > SHEET)
+    if len(suspects) > len(found) / 4:  # Where noise is the rule, nothing stands out.
+        return found
+    suspects = suspects[defects[cloud.neighbors[suspects]].mean(axis=1) > SHEET]
+    if not suspects.size:
+        return found
+    renamed = np.full(len(found), -1, np.int32)
+    renamed[suspects] = np.arange(len(suspects))
+    others = renamed[cloud.neighbors[suspects]]
+    labels = cluster(others.clip(0), np.ascontiguousarray(others[:, RANKS] >= 0, np.float32), 0)[1]
+    sizes, attached = np.bincount(labels), np.bincount(labels, (others < 0).mean(axis=1))
+    balls = np.bincount(labels, defects[suspects] * (1 - flatness(cloud)[suspects] > SHEET)) > SHEET * sizes
+    found[suspects] = (balls & (sizes < _CLUMP) & (attached < _ATTACHED * sizes))[labels]
+    return found
 
 
 def _lifted(cloud: Neighborhoods) -> Flags:
