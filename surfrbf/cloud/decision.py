@@ -64,10 +64,14 @@ def _as_solid(problem: Problem, signs: Singles) -> tuple[Decision, Singles, bool
     better = problem.vectors(seen)
     if not enclosure(problem, better).holds:
         return Decision(True, signs), vectors, first.holds
+    return _smoothed(problem, seen), better, True
+
+
+def _smoothed(problem: Problem, signs: Singles) -> Decision:
+    """A solid whose unsure normals follow the winding number, if the subsample holds them all."""
     if problem.counts.max() > 1:
-        return Decision(True, seen), better, True
-    better = winding_normals(problem, better)
-    return _guided(problem, seen, better), better, True
+        return Decision(True, signs)
+    return _guided(problem, signs, winding_normals(problem, problem.vectors(signs)))
 
 
 def _as_stated(
@@ -85,7 +89,8 @@ def _as_stated(
         if closed and enclosure(problem, -vectors).leak < stated.leak - 2 * _DOUBTFUL:
             return Decision(True, -signs)
     if closed or (stated.holds and not _is_inside(problem, vectors, viewpoint)):
-        return Decision(closed is not False, signs)
+        decision = _smoothed(problem, signs) if has_rays else Decision(True, signs)
+        return decision._replace(closed=closed is not False)
     if (
         viewpoint is not None
         and np.dot(scene_evidence(problem, vectors, viewpoint), signs[problem.samples.clusters]) < 0

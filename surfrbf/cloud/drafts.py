@@ -24,6 +24,14 @@ from surfrbf.space.vectors import lengths
 _WHOLE = 130_000  # Up to so many samples are each oriented by themselves. Of more, clusters and a subsample stand in.
 
 
+class Assumptions(NamedTuple):
+    """Whether a scan may have strays; whether all that is sparse and no sheet is; and whether it has thin walls."""
+
+    strays: bool = True
+    dust: bool = False
+    thin_walls: bool = True
+
+
 class Drafts(NamedTuple):
     """used : the rows of the points that are no strays.
     samples : their clusters are numbered through all tiles, and end at a tile's halo.
@@ -50,13 +58,13 @@ class _Tile(NamedTuple):
     thin_and_thick: Ints
 
 
-def draft_tiles(tiling: Tiling, scan: Scan, rays: Floats | None, with_thin_walls: bool, with_strays: bool) -> Drafts:
-    """`rays` (n, 3) are the viewpoints that saw the points. `with_strays` says whether the scan may have any."""
+def draft_tiles(tiling: Tiling, scan: Scan, rays: Floats | None, assumed: Assumptions) -> Drafts:
+    """`rays` (n, 3) are the viewpoints that saw the points."""
     used, own, overlaps, chosen = (tiling.store.table() for _ in range(4))
     graphs, known, thin, clusters, tree = [], [], np.zeros(2), 0, scan.tree
     tiles = tiling.tiles(len(tree.points))
     usual = _usual_radius(tree) if len(tiles) > 1 else None
-    jobs = ((tree, scan.cloud.normals, rays, rows, usual, with_thin_walls, with_strays) for rows in tiles)
+    jobs = ((tree, scan.cloud.normals, rays, rows, usual, assumed) for rows in tiles)
     for tile in filter(None, tiling.map(_draft, jobs)):
         chosen.add(rows=tile.chosen + own.count("rows"), counts=tile.counts)
         own.add(**tile.own._replace(clusters=tile.own.clusters + clusters)._asdict())
@@ -95,7 +103,7 @@ def _usual_radius(tree: PointTree) -> float:
 
 def _draft(
     tree: PointTree, normals: Singles | None, rays: Floats | None, tile: slice,
-    usual: float | None, with_thin_walls: bool, with_strays: bool,
+    usual: float | None, assumed: Assumptions,
 ) -> _Tile | None:  # fmt: skip
     """None if all of its points are strays."""
     rows, share = with_halo(tree, tile), _WHOLE / len(tree.points)
@@ -103,13 +111,13 @@ def _draft(
     cloud = find_neighborhoods(
         subtree(tree, rows), _unit_or_zero(given) if given is not None and any_known(given) else None
     )
-    if with_strays:
-        cloud, kept = remove_strays(cloud, usual)
+    if assumed.strays:
+        cloud, kept = remove_strays(cloud, usual, assumed.dust)
         if not (rows := rows[kept]).size:
             return None
-    scales = choose_scales(cloud, with_thin_walls)
+    scales = choose_scales(cloud, assumed.thin_walls)
     samples, graph = draft_samples(
-        cloud, scales, None if rays is None else rays[rows], with_thin_walls, int(share * len(rows))
+        cloud, scales, None if rays is None else rays[rows], assumed.thin_walls, int(share * len(rows))
     )
     samples = samples._replace(rows=rows[samples.rows])
     used, inner = (slice(*np.searchsorted(each, [tile.start, tile.stop])) for each in (rows, samples.rows))

@@ -31,11 +31,6 @@ class Neighborhoods:
     planes: Planes
     facing: Singles | None
 
-    @cached_property
-    def areas(self) -> Singles:
-        """The share of the surface that each point stands for."""
-        return self.radii**2 * np.float32(np.pi / (NEIGHBORS - 1))
-
     def keeping(self, kept: Flags) -> "Neighborhoods":
         """The neighborhoods of some of the points. Only those that lose a neighbor are measured again."""
         if kept.all():
@@ -75,9 +70,9 @@ def find_neighborhoods(tree: PointTree, facing: Singles | None = None) -> Neighb
     return Neighborhoods(tree, neighbors, radii, fit_planes(tree.points, neighbors, NEIGHBORS), facing)
 
 
-def regional(values: Singles, run: int = RUN) -> Singles:
-    """Each value replaced by the median of its run. The last run overlaps the one before, to be full too."""
+def regional(values: Singles, run: int = RUN, share: float = 0.5) -> Singles:
+    """Each value replaced by the median of its run, or another quantile. The last run overlaps the one before."""
     run = min(run, len(values))
     runs = np.concatenate([values[: len(values) // run * run], values[-run:]]).reshape(-1, run)
-    medians = in_pieces(lambda a, b: np.sort(runs[a:b], axis=1)[:, run // 2].copy(), len(runs), 1 << 9)
+    medians = in_pieces(lambda a, b: np.sort(runs[a:b], axis=1)[:, int(share * run)].copy(), len(runs), 1 << 9)
     return np.repeat(np.concatenate(medians), run)[: len(values)]

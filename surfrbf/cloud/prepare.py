@@ -9,9 +9,11 @@ import numpy as np
 from surfrbf.cloud.clean import require_enough
 from surfrbf.cloud.contours.stack import find_stack
 from surfrbf.cloud.decision import Decision, decide
-from surfrbf.cloud.drafts import any_known, draft_tiles
+from surfrbf.cloud.drafts import Assumptions, any_known, draft_tiles
+from surfrbf.cloud.neighborhoods import RUN, regional
 from surfrbf.cloud.normals import clutter_of
 from surfrbf.cloud.orient.known import are_rays
+from surfrbf.cloud.orient.solid import is_solid_in_dust
 from surfrbf.cloud.samples import Drafted, Samples
 from surfrbf.cloud.skins.filled import filled_skin, find_filling
 from surfrbf.cloud.skins.thick import thick_skin
@@ -29,6 +31,7 @@ from surfrbf.space.winding import Dipoles, make_dipoles
 log = logging.getLogger(__name__)
 
 _DOUBLED = 0.15  # A real scene has a smaller share of its points on what look like thin walls.
+_SURE = 0.75  # The confidence of a normal on a sheet that is neither noisy nor strongly curved.
 _MOSTLY = 0.9  # With this share of its normals given, a cloud counts as having them.
 
 
@@ -47,14 +50,14 @@ def prepare(tiling: Tiling, spilled: Spilled, options: Options) -> Prepared:
     log.info("Finding the normals")
     is_bare = options.viewpoint is None and scan.cloud.viewpoints is None and not any_known(scan.cloud.normals)
     if not is_bare or options.closed is False:
-        return _sampled(tiling, scan, options, with_strays=True)[0]
+        return _sampled(tiling, scan, options, Assumptions())[0]
     if stack := find_stack(scan.tree):
         from surfrbf.cloud.contours.infill import fill_stack  # SciPy takes long to import.
 
         return _skinned(tiling, scan.keeping(tiling, np.flatnonzero(stack.traced)), [Cloud(*fill_stack(stack))])
     if filling := find_filling(scan.tree):
         return _skinned(tiling, scan, filled_skin(tiling, scan.tree, filling))
-    prepared, thick_share = _sampled(tiling, scan, options, with_strays=True)
+    prepared, thick_share = _sampled(tiling, scan, options, Assumptions())
     if thick_share > 1 / 2 and (skin := thick_skin(prepared.scan.tree)):
         return _skinned(tiling, prepared.scan, [skin])
     return prepared
@@ -65,17 +68,21 @@ def _skinned(tiling: Tiling, scan: Scan, skin: Iterable[Cloud]) -> Prepared:
     unit, spilled = Frame(np.zeros(3), 1.0), spill(tiling, skin)
     require_enough(spilled.read, "outermost")
     fitted = Scan(unit, *sort_cloud(tiling, Cloud.from_columns(spilled.table.arrays()), unit), spilled.read, 0, 0)
-    return _sampled(tiling, fitted, Options(closed=True), with_strays=False)[0]._replace(scan=scan)
+    return _sampled(tiling, fitted, Options(closed=True), Assumptions(strays=False))[0]._replace(scan=scan)
 
 
-def _sampled(tiling: Tiling, scan: Scan, options: Options, with_strays: bool) -> tuple[Prepared, float]:
+def _sampled(tiling: Tiling, scan: Scan, options: Options, assumed: Assumptions) -> tuple[Prepared, float]:
     """With the share of the points whose neighbors form a ball."""
     rays, viewpoint = _viewpoints(scan, options)
-    for with_thin_walls in (True, False):  # Two close sheets that enclose nothing are scans that were not aligned.
-        drafts = draft_tiles(tiling, scan, rays, with_thin_walls, with_strays)
+    while True:
+        drafts = draft_tiles(tiling, scan, rays, assumed)
+        if assumed.strays and not assumed.dust and is_solid_in_dust(drafts.problem):
+            assumed = assumed._replace(dust=True)
+            continue
         decision = decide(drafts.problem, options.closed, viewpoint, rays is not None)
         if decision.closed or drafts.thin_share <= _DOUBLED:
             break
+        assumed = assumed._replace(thin_walls=False)  # Two close sheets that enclose nothing are misaligned scans.
     samples = _finish_tiles(tiling, scan.tree, drafts.samples, decision)
     scan = scan.keeping(tiling, drafts.used)
     return Prepared(scan, scan.tree, samples, decision.closed), drafts.thick_share
@@ -99,7 +106,7 @@ def _finish_tiles(tiling: Tiling, tree: PointTree, drafted: Drafted, decision: D
     for dipoles, columns in tiling.map(_finish, ((tree, drafted.part(rows), decision) for rows in tiles)):
         joiner.add(*dipoles)
         table.add(**columns)
-    given, kept = bool(subsample(drafted.believed).mean() > _MOSTLY), ("spacings", "noise", "strides", "roughness")
+    given, kept = bool(subsample(drafted.believed).mean() > _MOSTLY), ("spacings", "strides", "roughness")
     tiling.store.discard(*(column for name, column in drafted._asdict().items() if name not in kept))
     return Samples(joiner.dipoles(), **table.arrays(), **{name: getattr(drafted, name) for name in kept}, given=given)
 
@@ -109,8 +116,11 @@ def _finish(whole: PointTree, own: Drafted, decision: Decision) -> tuple[Dipoles
     normals = decision.normals(tree.points, own)
     turns = np.einsum("nc,nc->n", normals, own.vectors)
     confidence = np.maximum(own.confidence, own.believed & (own.known * turns > 0))
-    if decision.closed:  # The winding number backs every normal of a solid.
-        confidence = np.maximum(confidence, np.float32(0.7))
+    noise = own.noise
+    if decision.closed:  # Where a solid's planes are unsure, its shape is unresolved, and is not noise.
+        is_unsure = (regional(confidence) < _SURE) & (own.strides == 1)
+        noise = np.where(is_unsure, np.minimum(noise, 2 * regional(noise, 8 * RUN, share=0.1)), noise)
+        confidence = np.maximum(confidence, np.float32(_SURE))  # The winding number backs every normal.
     clutter = np.zeros_like(confidence) if decision.closed else clutter_of(confidence)
-    columns = {"normals": normals, "confidence": confidence, "clutter": clutter, "lifts": own.lifts * turns}
+    columns = {"normals": normals, "confidence": confidence, "clutter": clutter, "lifts": own.lifts * turns, "noise": noise}
     return make_dipoles(tree, normals, own.areas, clutter), columns

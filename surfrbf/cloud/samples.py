@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.cloud.areas import voronoi_areas
+from surfrbf.cloud.areas import areas_and_spacings
 from surfrbf.cloud.neighborhoods import NEIGHBORS, RUN, Neighborhoods, regional
 from surfrbf.cloud.normals import choose_normals, steps_to_nearest
 from surfrbf.cloud.orient.clusters import Graph, cluster
@@ -98,7 +98,7 @@ def draft_samples(
         weigh(cloud, votes, np.maximum(confidence, np.float32(_LEAST_SAY)), trusts)
         signs, labels, graph = cluster(cloud.neighbors, votes, most_clusters)
         vectors, known, lifts = vectors * signs[:, None], known * signs, lifts * signs
-    shape = voronoi_areas(cloud, vectors, noise), np.sqrt(cloud.areas), noise, strides, lifts, roughness
+    shape = *areas_and_spacings(cloud, vectors, noise), noise, strides, lifts, roughness
     return Drafted(rows, vectors, labels, known, believed, confidence, *shape), graph
 
 

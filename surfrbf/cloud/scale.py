@@ -72,7 +72,7 @@ def choose_scales(cloud: Neighborhoods, with_thin_walls: bool) -> Scales:
     )
     if count >= _WIDER * 2 * NEIGHBORS:
         scales.wider[:] = thinned(_WIDER)[0].planes.normals * (thinned(_WIDER)[1] < _SETTLED)[:, None]
-        scales = scales._replace(rods=find_rods(cloud.tree, thinned(_WIDER)[0]))
+        scales = scales._replace(rods=find_rods(cloud, thinned(_WIDER)[0], _WIDER))
     thin = _confirm_thin_walls(cloud, scales)
     stride, handicap, unsettled = 4, 1 / _GAIN, (best > SHEET) & ~thin
     unsettled[scales.rods.rows] = False
@@ -109,7 +109,7 @@ def _confirm_thin_walls(cloud: Neighborhoods, scales: Scales) -> Flags:
     if (rows := np.flatnonzero(thin)).size:
         found = wall_planes(cloud.tree.points, cloud.neighbors, cloud.radii, cloud.planes.normals, rows, rounds=1)
         is_wide = np.float32(_ELONGATION) * shapes[LENGTH, rows] < SHEET / 2 * shapes[BREADTH, rows]
-        thin[rows] = regional(found.parallel * is_wide * scales.along_wider(rows, found.normals)) > PARALLEL
+        thin[rows] = regional(found.parallel * is_wide * scales.along_wider(rows, found.normals), 4 * RUN) > PARALLEL
     thin &= (
         np.mean(scales.in_ball & ~thin) < 1 / 2
     )  # In a cloud that is thick throughout, they are layers of one sheet.

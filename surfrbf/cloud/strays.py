@@ -20,15 +20,16 @@ _ROUNDS = 4  # Strays that hide behind other strays show once those are gone.
 _LIFTED = 7.0  # Thicknesses of the neighbors' sheet; noise reaches this about once in 10,000 points.
 _CLEAR = 0.35  # And this share of the neighborhood's radius, so that fine detail on exact data stays.
 _SPARSE = 3.0  # A radius this many times the usual one, or the neighbors', makes a point a suspect.
+_DUSTY = 1.4  # And this many around an object in dust. In a scene, such points may be foliage.
 _ASKEW = 0.28  # The mean sine of a suspect's angle to its neighbors' planes: near 0.45 in dust, under 0.2 on a surface.
 _APART = 1.6  # On a crease a point is askew too, but then its neighbors are not, and are about as sparse as it is.
 _ARC = 0.1  # The sine that given normals stay under between true neighbors.
 _IN_DUST, _SPREADINGS = 0.6, 2  # A suspect with this share of floating neighbors lies in their planes by chance.
-_CLUMP, _ATTACHED = 1000, 0.06  # A clump has fewer points, and a smaller share of their neighbors outside it.
+_CLUMP, _ATTACHED = 1000, 0.15  # A clump has fewer points, and a smaller share of their neighbors outside it.
 _ALONE = 8.0  # A radius this many times that of most neighbors, at any angle.
 
 
-def remove_strays(cloud: Neighborhoods, usual: float | None = None) -> tuple[Neighborhoods, Ints]:
+def remove_strays(cloud: Neighborhoods, usual: float | None, is_dusty: bool) -> tuple[Neighborhoods, Ints]:
     """The neighborhoods of the remaining points, and their rows in `cloud`.
 
     `usual` is the median radius of a larger cloud that this is a part of. Then there may be no rows, and no new neighborhoods.
@@ -36,7 +37,7 @@ def remove_strays(cloud: Neighborhoods, usual: float | None = None) -> tuple[Nei
     rows, is_part = np.arange(len(cloud.radii)), usual is not None
     usual = usual or float(np.median(cloud.radii[:: 1 + len(rows) // 10_000]))
     for attempt in range(_ROUNDS):
-        floating = _floating(cloud, usual)
+        floating = _floating(cloud, usual, _DUSTY if is_dusty else _SPARSE)
         strays = floating | _lifted(cloud) if attempt < 2 else floating
         if len(rows) - np.count_nonzero(strays) < FEWEST_POINTS:
             return cloud, rows[:0] if is_part else rows
@@ -61,8 +62,10 @@ def _in_clumps(cloud: Neighborhoods) -> Flags:
     others = renamed[cloud.neighbors[suspects]]
     labels = cluster(others.clip(0), np.ascontiguousarray(others[:, RANKS] >= 0, np.float32), 0)[1]
     sizes, attached = np.bincount(labels), np.bincount(labels, (others < 0).mean(axis=1))
-    balls = np.bincount(labels, defects[suspects] * (1 - flatness(cloud)[suspects] > SHEET)) > SHEET * sizes
-    found[suspects] = (balls & (sizes < _CLUMP) & (attached < _ATTACHED * sizes))[labels]
+    small = np.flatnonzero((sizes >= NEIGHBORS) & (sizes < _CLUMP) & (attached < _ATTACHED * sizes))
+    for members in (suspects[labels == label] for label in small):
+        least = np.linalg.eigvalsh(np.cov(cloud.tree.points[members].T))[0]
+        found[members] = least > np.median(cloud.radii[members]) ** 2 / 4  # A pole or a noisy patch is thinner.
     return found
 
 
@@ -72,10 +75,10 @@ def _lifted(cloud: Neighborhoods) -> Flags:
     return np.abs(shapes[LIFT]) > np.maximum(_LIFTED * shapes[THICKNESS], _CLEAR * cloud.radii)
 
 
-def _floating(cloud: Neighborhoods, usual: float) -> Flags:
+def _floating(cloud: Neighborhoods, usual: float, sparse_from: float) -> Flags:
     """Sparse points that continue no neighbor's surface."""
     radii, points = cloud.radii, cloud.tree.points
-    suspects = np.flatnonzero(radii > _SPARSE * np.minimum(usual, radii[cloud.neighbors[:, -1]]))
+    suspects = np.flatnonzero(radii > sparse_from * np.minimum(usual, radii[cloud.neighbors[:, -1]]))
     floating = np.zeros(len(radii), bool)
     if not suspects.size:
         return floating

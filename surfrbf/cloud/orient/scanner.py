@@ -17,7 +17,7 @@ _LEAST_COSINE = 0.1  # A smaller one is mostly the error of a normal, or of a po
 
 
 def find_stations(points: Floats, normals: Singles, areas: Singles, counts: Floats) -> Floats:
-    """(k, 3) positions, the strongest first; none unless they explain the density. Samples have `counts` points."""
+    """(k, 3) positions; none unless they explain the density. Samples have `counts` points."""
     points, normals, areas, counts = (subsample(each, _PROBED) for each in (points, normals, areas, counts))
     areas, counts, stations = areas / areas.sum(), counts / counts.sum(), np.empty((0, 3))
     if (plain := _deviation(counts / areas, counts)) < _VARIED:
@@ -32,14 +32,16 @@ def find_stations(points: Floats, normals: Singles, areas: Singles, counts: Floa
             densities = _densities(candidates, points, normals, areas)
             best = (np.log(densities + 2 * model) @ counts).argmax()
             station, density = candidates[best], densities[best]
-            candidates = station + radius * np.vstack([np.zeros(3), rng.uniform(-1, 1, (_CANDIDATES, 3))])
+            near = density.argmax()  # The nearest surface alone cannot tell a station from its mirror image.
+            both = np.array([station, station - 2 * normals[near] * (normals[near] @ (station - points[near]))])
+            candidates = np.vstack([both, *(both + radius * rng.uniform(-1, 1, (_CANDIDATES // 2, 2, 3)))])
         stations, parts = np.vstack([stations, station]), np.vstack([parts, density])
         shares = np.ones(len(parts))
         for _ in range(_CANDIDATES):  # Expectation and maximization.
             shares *= parts @ (counts / (shares @ parts))
         model = shares @ parts
         if _deviation(counts / areas / model, counts) < _EXPLAINED * plain:
-            return stations[np.argsort(-shares[1:])]
+            return stations
     return stations[:0]
 
 

@@ -41,10 +41,9 @@ def scene_evidence(problem: Problem, outward: Singles, viewpoint: Floats | None)
 def guess_scanner(problem: Problem, vectors: Singles) -> Floats | None:
     """A position that explains the density, and sees most points from one side and not edge on."""
     points, counts = problem.tree.points, problem.counts * problem.samples.strides.astype(float)
-    for station in find_stations(points, vectors, problem.spacings**2, counts)[:1]:
-        if np.abs(np.bincount(problem.pieces, facing(vectors, station - points))).sum() > _SEEN * len(points):
-            return station
-    return None
+    stations = find_stations(points, vectors, problem.spacings**2, counts)
+    nets = [np.abs(np.bincount(problem.pieces, facing(vectors, station - points))).sum() for station in stations]
+    return stations[np.argmax(nets)] if max(nets, default=0) > _SEEN * len(points) else None
 
 
 def is_built(problem: Problem) -> bool:

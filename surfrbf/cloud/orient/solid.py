@@ -1,5 +1,6 @@
 """Orients a cloud as the boundary of a solid, and measures whether it is one."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,16 @@ def enclosure(problem: Problem, vectors: Singles) -> Enclosure:
     )[0]
     outside = numbers[numbers < _ACROSS]
     return Enclosure(float(-outside.mean()) if outside.size else 0.0, float(np.minimum(np.abs(numbers), 0.5).mean()))
+
+
+def is_solid_in_dust(problem: Problem) -> bool:
+    """Whether much of the area is sparse and unsure, and yet the rest encloses a volume."""
+    samples, sure = problem.samples, problem.samples.confidence > 1 / 2
+    if sure.mean() < 1 / 2 or problem.areas[~sure & (samples.spacings > 2 * np.median(samples.spacings))].sum() < 0.1 * problem.areas.sum():
+        return False
+    rest = replace(problem, samples=samples._replace(areas=samples.areas * (sure + np.float32(1e-6))))
+    vectors = problem.vectors(problem.solve())
+    return enclosure(rest, vectors * outward_signs(rest, vectors)[:, None]).holds
 
 
 def piece_sums(pieces: Indices, values: np.ndarray) -> Floats:
@@ -82,9 +93,10 @@ def seen_from_outside(problem: Problem, first: Singles) -> Singles:
 def winding_normals(problem: Problem, vectors: Singles) -> Singles:
     """Normals that follow the slope of their own winding number (Lin, Shi and Liu 2024), from a good first guess."""
     vectors, points, samples = vectors.copy(), problem.tree.points, problem.samples
+    is_known = (np.abs(samples.known) > 1)[:, None]
     for width in _WIDTHS:
         slopes = units(smooth_winding(problem.dipoles(vectors), points, width * samples.spacings)[1])
-        sides = np.sign(np.einsum("nc,nc->n", slopes, samples.vectors))
+        sides = np.sign(np.einsum("nc,nc->n", np.where(is_known, vectors, slopes), samples.vectors))
         vectors = units(
             slopes * (1 - samples.confidence[:, None]) + (sides * samples.confidence)[:, None] * samples.vectors
         )
