@@ -1,13 +1,13 @@
 """Adds the samples of membranes to those of the scan, and fits the blocks around them again."""
 
 import logging
-from collections.abc import Iterable
 
 import numpy as np
 
 from surfrbf.cloud.samples import Samples
 from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Floats, Ints, Singles
+from surfrbf.gaps.bridges import Bridges
 from surfrbf.gaps.membrane import Membrane
 from surfrbf.rbf.blocks import FIT_REACH
 from surfrbf.rbf.fit import blocks_near
@@ -17,15 +17,16 @@ from surfrbf.space.joining import TreeJoiner, grafted, grafted_dipoles, stacked
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.octree import Octree
 from surfrbf.space.tree import PointTree, build_tree, morton_order
-from surfrbf.space.winding import Dipoles, make_dipoles
+from surfrbf.space.winding import Dipoles, make_dipoles, winding_numbers
 
 log = logging.getLogger(__name__)
 
 _STRAYED = 2.0  # Times a point's distance from the rim: how far from it the first fit may have put its surface.
+_PIN_ERROR = 0.2  # Of its distance from the nearest sample, which is only roughly that from the surface.
 _CLEAR = 0.7  # In spacings: closer to a sample, a membrane's point would only compete with it.
 
 
-def add_membranes(fitting: Fitting, membranes: Iterable[Membrane], fitted: PointTree, accuracy: float | None) -> bool:
+def add_membranes(fitting: Fitting, bridges: Bridges, fitted: PointTree, accuracy: float | None) -> bool:
     """Changes the fitting, whose points have the tree `fitted`. Returns whether there was anything to add."""
     tiling, samples, targets, table, blocks = (
         fitting.tiling,
@@ -34,7 +35,7 @@ def add_membranes(fitting: Fitting, membranes: Iterable[Membrane], fitted: Point
         fitting.tiling.store.table(),
         [],
     )
-    for membrane in membranes:
+    for membrane in bridges.membranes:
         if len((membrane := _clear_of(samples, membrane)).points):
             table.add(**_columns(membrane, samples))
             blocks.append(_blocks_around(fitting.field.octree, membrane))
@@ -48,7 +49,8 @@ def add_membranes(fitting: Fitting, membranes: Iterable[Membrane], fitted: Point
     is_same = len(fitted.points) == len(samples.spacings)
     tree = fitting.samples.dipoles.tree if is_same else grafted(tiling, fitted, dipoles.tree)
     fitting.targets = make_targets(tiling, tree, fitting.samples, targets.closed, accuracy, targets.smoothing)
-    fitting.refit(np.unique(np.concatenate(blocks)))
+    fitting.targets = fitting.targets._replace(pins=_pins(fitting.samples, bridges.overshoots))
+    fitting.refit(fitting.split_around(np.unique(np.concatenate(blocks)), dipoles.tree))
     return True
 
 
@@ -74,6 +76,15 @@ def _columns(membrane: Membrane, samples: Samples) -> dict[str, np.ndarray]:
         "lifts": zeros,
         "roughness": spacings,
     }
+
+
+def _pins(samples: Samples, spots: Floats) -> Floats:
+    """(k, 5) the spots with their signed distance and its allowed error. Unsure ones are near a surface, and go."""
+    sides, distances = (
+        np.round(1 - 2 * winding_numbers(samples.dipoles, spots)),
+        nearest(samples.dipoles.tree, spots, 1)[1],
+    )
+    return np.column_stack([spots, np.sign(sides) * distances, _PIN_ERROR * distances])[(sides != 0) & (distances > 0)]
 
 
 def _blocks_around(octree: Octree, membrane: Membrane) -> Ints:

@@ -10,26 +10,32 @@ import numpy as np
 
 from surfrbf.cloud.samples import Samples
 from surfrbf.compute.jit import kernel
-from surfrbf.core.arrays import Flags, Indices, Ints
+from surfrbf.core.arrays import Flags, Floats, Indices, Ints
 from surfrbf.gaps.solid_angle import Arcs, angles, make_arcs
-from surfrbf.gaps.survey import CREASE
-from surfrbf.mesh.extract.trim import GAP_RADIUS
+from surfrbf.gaps.survey import CREASE, side_keys
 from surfrbf.mesh.topology.parts import label_parts
 from surfrbf.space.ordering import index_points
 from surfrbf.space.tree import PointTree
 from surfrbf.space.vectors import lengths, units
 
 _SHORTFALL = 0.25  # In spacings: the outermost of random points lie this far inside their border, on average.
+_BEYOND = 2.0  # In spacings: far enough from the rim to be clear of its raggedness.
 
 
 class Rim(NamedTuple):
-    """The loops; their corners, indexed; the sample beside each (r,), and its gap (r,); and which gaps are creased."""
+    """arcs : the loops.
+    tree : their corners, indexed.
+    samples, gaps : (r,) the sample beside each corner, and the number of its gap.
+    creased : for each gap, whether its rim is a crease.
+    overshoots : (k, 3) spots beyond the creases, which the faces on either side would reach if they went on.
+    """
 
     arcs: Arcs
     tree: PointTree
     samples: Ints
     gaps: Indices
     creased: Flags
+    overshoots: Floats
 
 
 def make_rim(samples: Samples, triangles: Indices) -> Rim | None:
@@ -45,12 +51,14 @@ def make_rim(samples: Samples, triangles: Indices) -> Rim | None:
     onward = units(np.cross(normals, chords)) * spacings[:, None]
     points = points + _SHORTFALL * onward
     arcs = make_arcs(np.insert(points, starts[1:], points[starts[:-1]], axis=0), starts + np.arange(len(starts)))
-    turns = np.abs(angles(arcs, points + GAP_RADIUS / 2 * onward))
+    turns = np.abs(angles(arcs, points + _BEYOND * onward))
     used, renamed = np.unique(triangles, return_inverse=True)
     gaps = label_parts(renamed.reshape(-1, 3).astype(np.int32), len(used))[np.searchsorted(used, rows)]
     creased = np.bincount(gaps, lengths(chords) * (turns - CREASE)) > 0
+    across = normals * spacings[:, None]
+    overshoots = (points[:, None] + _BEYOND * np.stack([onward, across, -across], axis=1))[creased[gaps]].reshape(-1, 3)
     tree, order = index_points(points)
-    return Rim(arcs, tree, rows[order], gaps[order], creased)
+    return Rim(arcs, tree, rows[order], gaps[order], creased, overshoots)
 
 
 def _in_loops(edges: Ints) -> tuple[Ints, Ints]:
@@ -74,8 +82,7 @@ def _walk(following: Ints, order: Ints, loops: Ints) -> None:
 
 def _border(triangles: Indices) -> Ints:
     """(e, 2) the edges that no other triangle undoes. They form closed loops, whatever the triangles are."""
-    tails, heads = triangles.astype(np.int64).ravel(), triangles[:, [1, 2, 0]].astype(np.int64).ravel()
-    keys, which = np.unique(np.minimum(tails, heads) << 32 | np.maximum(tails, heads), return_inverse=True)
-    net = np.bincount(which, np.sign(heads - tails), len(keys)).astype(np.int64)
+    keys, which = np.unique(side_keys(triangles).ravel(), return_inverse=True)
+    net = np.bincount(which, np.sign(triangles[:, [1, 2, 0]] - triangles).ravel(), len(keys)).astype(np.int64)
     pairs = np.column_stack([keys >> 32, keys & 0xFFFFFFFF])
     return np.repeat(np.where(net[:, None] > 0, pairs, pairs[:, ::-1]), np.abs(net), axis=0)

@@ -10,8 +10,9 @@ from surfrbf.cloud.samples import Samples
 from surfrbf.core.arrays import Flags, Floats, Indices
 from surfrbf.gaps.continuation import projected
 from surfrbf.gaps.membrane import Membrane, joined, one_to_a_cell, widest_cells
-from surfrbf.gaps.survey import CREASE, Gaps
+from surfrbf.gaps.survey import CREASE, Gaps, side_keys
 from surfrbf.mesh.extract.trim import GAP_RADIUS
+from surfrbf.mesh.topology.parts import label_parts
 from surfrbf.rbf.field import Field
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.vectors import lengths, units
@@ -20,23 +21,37 @@ _WIDEST = 10.0  # In spacings: the default `fill`. A block is about as wide, so 
 
 
 def to_span(gaps: Gaps, samples: Samples, fill: float | None) -> Flags:
-    """The triangles across gaps of at most `fill`. By default they must also be of one face with their corners."""
-    spacings, (normals, widths) = (
-        samples.spacings[gaps.triangles],
-        _circles(samples.dipoles.tree.points[gaps.triangles]),
-    )
+    """The triangles across gaps of at most `fill`. By default a gap must also be a hole in a single face."""
+    corners, spacings = samples.dipoles.tree.points[gaps.triangles], samples.spacings[gaps.triangles]
+    normals, widths = _circles(corners)
     cosines = np.einsum("tc,tkc->tk", normals, samples.normals[gaps.triangles])
-    facing = cosines.sum(axis=1) > 0 if fill else cosines.min(axis=1) > np.cos(CREASE)
-    narrow = np.maximum(widths, 2 * gaps.depths) <= (fill or _WIDEST * spacings.mean(axis=1))
-    return facing & narrow & (widths > 2 * GAP_RADIUS * spacings.min(axis=1))
+    is_gap, widths = widths > 2 * GAP_RADIUS * spacings.min(axis=1), np.maximum(widths, 2 * gaps.depths)
+    if fill:
+        return is_gap & (widths <= fill) & (cosines.sum(axis=1) > 0)
+    passable = lengths(corners - corners[:, [1, 2, 0]]) > GAP_RADIUS * (spacings + spacings[:, [1, 2, 0]])
+    holes = _joined_across(gaps.triangles, passable)
+    is_open = np.bincount(holes, widths > _WIDEST * spacings.mean(axis=1))[holes] > 0
+    return is_gap & ~is_open & (cosines.min(axis=1) > np.cos(CREASE))
 
 
-def sample_triangles(triangles: Indices, samples: Samples, field: Field) -> Membrane:
+def in_small_gaps(triangles: Indices, samples: Samples) -> Flags:
+    """Which of the triangles are part of a gap that is nowhere too wide for the blocks' own fits."""
+    gaps, widths = _joined_across(triangles, triangles >= 0), _circles(samples.dipoles.tree.points[triangles])[1]
+    return np.bincount(gaps, widths > _WIDEST * samples.spacings[triangles].min(axis=1))[gaps] == 0
+
+
+def _joined_across(triangles: Indices, passable: Flags) -> Indices:
+    """A label (t,) that is the same for triangles which share one of the `passable` (t, 3) sides."""
+    owners = np.nonzero(passable)[0]
+    _, firsts, which = np.unique(side_keys(triangles)[passable], return_index=True, return_inverse=True)
+    return label_parts(np.column_stack([owners, owners, owners[firsts][which]]).astype(np.int32), len(triangles))
+
+
+def sample_triangles(triangles: Indices, is_small: Flags, samples: Samples, field: Field) -> Membrane:
     """They are halved until their pieces are as small as the cells. A small gap keeps the field's own surface."""
     pieces = samples.dipoles.tree.points[triangles]
     densest = triangles[np.arange(len(triangles)), samples.spacings[triangles].argmin(axis=1)]
-    (normals, widths), owners, found = _circles(pieces), np.arange(len(triangles)), []
-    is_small = widths <= _WIDEST * samples.spacings[densest]
+    normals, owners, found = _circles(pieces)[0], np.arange(len(triangles)), []
     while len(pieces):
         middles, sides = pieces.mean(axis=1), lengths(pieces - pieces[:, [1, 2, 0]])
         depths = nearest(samples.dipoles.tree, middles, 1)[1]

@@ -48,6 +48,12 @@ def find_gaps(tiling: Tiling, field: Field, sizing: SizingField, samples: Sample
     return Gaps(**table.arrays())
 
 
+def side_keys(triangles: Indices) -> Ints:
+    """(t, 3) for the side from each corner to the next: the lower end in the high 32 bits, and the higher one."""
+    ahead = triangles[:, [1, 2, 0]]
+    return np.minimum(triangles, ahead).astype(np.int64) << 32 | np.maximum(triangles, ahead)
+
+
 def _gaps_in(layout: Layout, splits: Ints, region: Region, samples: Samples) -> Gaps:
     vertices, faces, _, own, _ = march_region(layout, splits, region, is_scene=False, budget=np.inf)
     found, distances = nearest(samples.dipoles.tree, vertices, 1)

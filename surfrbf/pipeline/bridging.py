@@ -23,14 +23,14 @@ def bridge(fitting: Fitting, scan: Scan, fitted: PointTree, options: Options) ->
     gaps = find_gaps(tiling, fitting.field, sizing, fitting.samples)
     rays = _rays(scan, options) if len(gaps.depths) else None
     if closed:
-        membranes, openings = cap_solid(tiling, gaps.triangles[gaps.unsupported], fitting.samples, rays), gaps.spots[:0]
+        bridges = cap_solid(tiling, gaps.triangles[gaps.unsupported], fitting.samples, rays)
     else:
-        membranes, openings = span_scene(fitting, gaps, rays, fill)
-    if add_membranes(fitting, membranes, fitted, accuracy):
+        bridges = span_scene(fitting, gaps, rays, fill)
+    if add_membranes(fitting, bridges, fitted, accuracy):
         sizing = make_sizing_field(tiling, fitting.field, fitting.samples, count)
     tiling.store.discard(*gaps)
     tree, spacings = fitting.samples.dipoles.tree, fitting.samples.spacings
-    return sizing, None if closed else make_outline(tiling, tree, spacings, fill, openings)
+    return sizing, None if closed else make_outline(tiling, tree, spacings, fill, bridges.openings)
 
 
 def _rays(scan: Scan, options: Options) -> Rays | None:

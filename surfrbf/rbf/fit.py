@@ -10,11 +10,13 @@ from surfrbf.compute.lanes import WIDTH, aligned, bits, load
 from surfrbf.compute.threads import in_pieces, per_thread
 from surfrbf.core.arrays import Floats, Indices, Ints, Singles
 from surfrbf.rbf.basis import CORNERS, LINEAR, barycentric
+from surfrbf.rbf.blocks import FIT_REACH
 from surfrbf.rbf.field import SUPPORT, Field, block_value, spans_of
 from surfrbf.rbf.greedy import MOST_COLUMNS, Factors, evidence, grow, make_factors, off_surface_squares
 from surfrbf.rbf.rows import ANCHOR_ROWS, LINES, MOST_POINTS, MOST_ROWS, VALUE, WEIGHT, Block, Layout, fill_rows
 from surfrbf.rbf.smoothing import Systems, make_systems, solve
 from surfrbf.rbf.targets import Targets
+from surfrbf.space.frame import inside
 from surfrbf.space.octree import Octree, leaves
 from surfrbf.space.packets import take
 from surfrbf.space.tree import box_sums, build_tree, morton_order, running_sums
@@ -53,7 +55,8 @@ def fit_cubes(cubes: Floats, samples: Samples, targets: Targets, looseness: floa
 
     def fit(start: int, stop: int) -> Singles:
         centers, *rest = scratch()
-        used = _fit_blocks(start, stop, samples, targets, looseness, Field(octree, linear, spans, centers), *rest)
+        own = targets._replace(pins=_pins_near(targets.pins, cubes[start:stop]))
+        used = _fit_blocks(start, stop, samples, own, looseness, Field(octree, linear, spans, centers), *rest)
         return centers[:used].copy()
 
     centers = np.concatenate(in_pieces(fit, len(cubes), _PIECE))
@@ -71,6 +74,17 @@ def blocks_near(octree: Octree, points: Floats, reach: float = SUPPORT, margin: 
         found.append(nodes[firsts < 0])
         nodes = (firsts[firsts >= 0, None] + np.arange(8)).ravel()
     return np.concatenate(found)
+
+
+def _pins_near(pins: Floats, cubes: Floats) -> Floats:
+    if not len(pins):
+        return pins
+    reaches = FIT_REACH * cubes[:, 3:]
+    low, high = (
+        (cubes[:, :3] - reaches).min(axis=0, initial=np.inf),
+        (cubes[:, :3] + reaches).max(axis=0, initial=-np.inf),
+    )
+    return pins[inside(pins[:, :3], low, high)]
 
 
 def _make_scratch() -> tuple:

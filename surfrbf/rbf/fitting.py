@@ -15,7 +15,7 @@ from surfrbf.rbf.field import Field
 from surfrbf.rbf.fit import fit_cubes, fit_field
 from surfrbf.rbf.targets import Targets
 from surfrbf.space.joining import TreeJoiner
-from surfrbf.space.octree import Octree, children_of, subdivide
+from surfrbf.space.octree import DEEPEST, Octree, children_of, subdivide
 from surfrbf.space.regions import find_regions
 from surfrbf.space.tree import PointTree, running_sums
 
@@ -77,6 +77,19 @@ class Fitting:
         for batch, fits in zip(batches, self.tiling.map(fit_cubes, jobs), strict=True):
             self.field.linear[batch], self.field.spans[batch] = fits.linear, len(self.field.centers) + fits.spans
             self.field = self.field._replace(centers=self.tiling.store.extended(self.field.centers, fits.centers))
+
+    def split_around(self, blocks: Ints, added: PointTree) -> Ints:
+        """The blocks, with those that further points would overfill split until they hold them."""
+        tiles = self.tiling.tiles(len(added.points))
+        shares = (np.full(rows.stop - rows.start, 1 / _POINTS_PER_LOAD) for rows in tiles)
+        loads, done = self.tiling.store.running_sums(map(running_sums, shares)), []
+        while len(blocks):
+            cubes = self.field.octree.cubes[blocks]
+            full = overfull(added, loads, cubes[:, :3].copy(), cubes[:, 3].copy())
+            full &= self.field.octree.cells[blocks, 3] < DEEPEST
+            done.append(blocks[~full])
+            blocks = self.split(blocks[full]) if full.any() else blocks[:0]
+        return np.concatenate(done)
 
     def split(self, blocks: Ints) -> Ints:
         """Split some blocks, and return their children, which have no fit yet."""
