@@ -14,7 +14,7 @@ from surfrbf.core.geometry import Mesh
 from surfrbf.mesh.topology.loops import short_loops
 from surfrbf.mesh.topology.parts import label_parts, on_border
 from surfrbf.space.neighbors import nearest
-from surfrbf.space.vectors import dot, minus, triple
+from surfrbf.space.vectors import dot, minus, triple, units
 
 _LONGEST = 20.0  # In spacings: a handle with a longer girth is taken as real,
 _SHORTEST = 6.0  # and one with a shorter girth as false, whatever the samples say.
@@ -40,9 +40,10 @@ def false_handle_pins(mesh: Mesh, samples: Samples, cube: Floats, closed: bool) 
     loops = vertices[marks]
     found = nearest(samples.dipoles.tree, loops.reshape(-1, 3), 1)[0].reshape(marks.shape)
     spacings, middles = samples.spacings[found].mean(axis=1), loops.mean(axis=1)
-    support = (
-        np.einsum("kmc,kmc->km", normals[marks], samples.normals[found]) * np.sqrt(samples.confidence[found])
-    ).mean(axis=1)
+    # A loop may run along the rounded mouth of a true bore, where the samples face its middle rather than as the mesh.
+    sampled = samples.normals[found] * np.sqrt(samples.confidence[found])[..., None]
+    ways = normals[marks], units(loops - middles[:, None]), units(middles[:, None] - loops)
+    support = np.max([np.einsum("kmc,kmc->km", way, sampled).mean(axis=1) for way in ways], axis=0)
     pending = (lengths < _SHORTEST * spacings) | (support < _SUPPORTED)
     pending &= np.abs(middles - cube[:3]).max(axis=1) <= cube[3]
     while pending.any():
