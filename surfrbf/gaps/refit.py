@@ -28,17 +28,12 @@ _CLEAR = 0.7  # In spacings: closer to a sample, a membrane's point would only c
 
 def add_membranes(fitting: Fitting, bridges: Bridges, fitted: PointTree, accuracy: float | None) -> bool:
     """Changes the fitting, whose points have the tree `fitted`. Returns whether there was anything to add."""
-    tiling, samples, targets, table, blocks = (
-        fitting.tiling,
-        fitting.samples,
-        fitting.targets,
-        fitting.tiling.store.table(),
-        [],
-    )
+    tiling, samples, targets = fitting.tiling, fitting.samples, fitting.targets
+    table, blocks = tiling.store.table(), []
     for membrane in bridges.membranes:
         if len((membrane := _clear_of(samples, membrane)).points):
             table.add(**_columns(membrane, samples))
-            blocks.append(_blocks_around(fitting.field.octree, membrane))
+            blocks.append(_blocks_around(fitting.field.octree, membrane, targets.closed))
     if not blocks:
         return False
     log.info("Bridging the gaps")
@@ -87,7 +82,10 @@ def _pins(samples: Samples, spots: Floats) -> Floats:
     return np.column_stack([spots, np.sign(sides) * distances, _PIN_ERROR * distances])[(sides != 0) & (distances > 0)]
 
 
-def _blocks_around(octree: Octree, membrane: Membrane) -> Ints:
+def _blocks_around(octree: Octree, membrane: Membrane, closed: bool) -> Ints:
+    """In a solid, also those where the first fit strayed to. In a scene, that gets trimmed away."""
+    if not closed:
+        return blocks_near(octree, membrane.points, FIT_REACH)
     octaves = np.ceil(np.log2(_STRAYED * np.maximum(membrane.depths, membrane.spacings)))
     each = (blocks_near(octree, membrane.points[octaves == at], FIT_REACH, 2**at) for at in np.unique(octaves))
     return np.unique(np.concatenate(list(each)))

@@ -31,7 +31,7 @@ def to_span(gaps: Gaps, samples: Samples, fill: float | None) -> Flags:
     passable = lengths(corners - corners[:, [1, 2, 0]]) > GAP_RADIUS * (spacings + spacings[:, [1, 2, 0]])
     holes = _joined_across(gaps.triangles, passable)
     is_open = np.bincount(holes, widths > _WIDEST * spacings.mean(axis=1))[holes] > 0
-    return is_gap & ~is_open & (cosines.min(axis=1) > np.cos(CREASE))
+    return is_gap & ~is_open & ((cosines * (1 - samples.clutter[gaps.triangles])).min(axis=1) > np.cos(CREASE))
 
 
 def in_small_gaps(triangles: Indices, samples: Samples) -> Flags:

@@ -3,7 +3,10 @@
 import numpy as np
 
 from surfrbf.cloud.orient.known import are_rays
+from surfrbf.cloud.samples import Samples
 from surfrbf.cloud.sorting import Scan
+from surfrbf.compute.tiling import Tiling
+from surfrbf.core.arrays import Floats
 from surfrbf.core.options import Options
 from surfrbf.gaps.bridges import cap_solid, span_scene
 from surfrbf.gaps.rays import Rays
@@ -29,8 +32,13 @@ def bridge(fitting: Fitting, scan: Scan, fitted: PointTree, options: Options) ->
     if add_membranes(fitting, bridges, fitted, accuracy):
         sizing = make_sizing_field(tiling, fitting.field, fitting.samples, count)
     tiling.store.discard(*gaps)
-    tree, spacings = fitting.samples.dipoles.tree, fitting.samples.spacings
-    return sizing, None if closed else make_outline(tiling, tree, spacings, fill, bridges.openings)
+    return sizing, None if closed else _outline(tiling, fitting.samples, fill, bridges.openings)
+
+
+def _outline(tiling: Tiling, samples: Samples, fill: float | None, openings: Floats) -> Outline:
+    """Clutter counts as up to twice as sparse, so that the surface around twigs and leaves can close."""
+    spacings = tiling.gathered(len(samples.spacings), lambda rows: samples.spacings[rows] * (1 + samples.clutter[rows]))
+    return make_outline(tiling, samples.dipoles.tree, spacings, fill, openings)
 
 
 def _rays(scan: Scan, options: Options) -> Rays | None:
