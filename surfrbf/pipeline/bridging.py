@@ -3,7 +3,10 @@
 import numpy as np
 
 from surfrbf.cloud.orient.known import are_rays
+from surfrbf.cloud.samples import Samples
 from surfrbf.cloud.sorting import Scan
+from surfrbf.compute.tiling import Tiling
+from surfrbf.core.arrays import Floats
 from surfrbf.core.options import Options
 from surfrbf.gaps.bridges import cap_solid, span_scene
 from surfrbf.gaps.rays import Rays
@@ -23,14 +26,19 @@ def bridge(fitting: Fitting, scan: Scan, fitted: PointTree, options: Options) ->
     gaps = find_gaps(tiling, fitting.field, sizing, fitting.samples)
     rays = _rays(scan, options) if len(gaps.depths) else None
     if closed:
-        membranes, openings = cap_solid(tiling, gaps.triangles[gaps.unsupported], fitting.samples, rays), gaps.spots[:0]
+        bridges = cap_solid(tiling, gaps.triangles[gaps.unsupported], fitting.samples, rays)
     else:
-        membranes, openings = span_scene(fitting, gaps, rays, fill)
-    if add_membranes(fitting, membranes, fitted, accuracy):
+        bridges = span_scene(fitting, gaps, rays, fill)
+    if add_membranes(fitting, bridges, fitted, accuracy):
         sizing = make_sizing_field(tiling, fitting.field, fitting.samples, count)
     tiling.store.discard(*gaps)
-    tree, spacings = fitting.samples.dipoles.tree, fitting.samples.spacings
-    return sizing, None if closed else make_outline(tiling, tree, spacings, fill, openings)
+    return sizing, None if closed else _outline(tiling, fitting.samples, fill, bridges.openings)
+
+
+def _outline(tiling: Tiling, samples: Samples, fill: float | None, openings: Floats) -> Outline:
+    """Clutter counts as up to twice as sparse, so that the surface around twigs and leaves can close."""
+    spacings = tiling.gathered(len(samples.spacings), lambda rows: samples.spacings[rows] * (1 + samples.clutter[rows]))
+    return make_outline(tiling, samples.dipoles.tree, spacings, fill, openings)
 
 
 def _rays(scan: Scan, options: Options) -> Rays | None:
