@@ -27,7 +27,7 @@ from sklearn.preprocessing import SplineTransformer, StandardScaler
 
 from surfrbf import stats
 from surfrbf.errors import InputError
-from surfrbf.stats.registry import MODELS
+from surfrbf.stats.core.registry import MODELS
 
 STOPWATCH = [sys.executable, Path(__file__).resolve().with_name("bench") / "stopwatch.py"]
 STATS = [sys.executable, "-m", "surfrbf", "stats"]

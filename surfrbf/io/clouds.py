@@ -14,11 +14,11 @@ from surfrbf.core.geometry import Cloud
 from surfrbf.errors import InputError
 from surfrbf.io.merge import merge_clouds
 
-# Suffix to the module of this package whose `read` takes it.
+# Suffix to the module of `formats` whose `read` takes it.
 _READERS = {
     **{f".{name}": name for name in ("ply", "pcd", "ptx", "las", "e57", "obj", "off", "stl")},
     ".laz": "las",
-    **dict.fromkeys((".xyz", ".csv", ".asc", ".txt", ".pts", ".tsv", ".xyzn", ".xyzrgb", ".pwn"), "table"),
+    **dict.fromkeys((".xyz", ".csv", ".asc", ".txt", ".pts", ".tsv", ".xyzn", ".xyzrgb", ".pwn"), "xyz"),
 }
 CLOUD_SUFFIXES = tuple(sorted(_READERS))
 _LEAST_POINT_BYTES = 12  # Three single-precision numbers. Compressed files come close, and text takes more.
@@ -98,7 +98,7 @@ def _reader(path: Path, classes: Collection[int] | None) -> ModuleType:
         raise InputError(f"not a known type of point cloud; the name must end in one of {' '.join(CLOUD_SUFFIXES)}")
     if classes and reader != "las":
         raise InputError("only LAS and LAZ files have classes to choose from")
-    return import_module(f"surfrbf.io.{reader}")
+    return import_module(f"surfrbf.io.formats.{reader}")
 
 
 def check_file(path: Path) -> None:

@@ -9,11 +9,11 @@ import numpy as np
 from surfrbf.core.arrays import Floats
 from surfrbf.core.geometry import Mesh
 from surfrbf.errors import OutputError
-from surfrbf.io import stl
+from surfrbf.io.formats import stl
+from surfrbf.io.formats.precision import fits_single
 from surfrbf.io.output import check_output, replacing
-from surfrbf.io.precision import fits_single
 
-# Each is also the name of the module of this package whose `write` makes it.
+# Each is also the name of the module of `formats` whose `write` makes it.
 MESH_SUFFIXES = (".ply", ".obj", ".stl", ".off", ".glb")
 
 
@@ -36,7 +36,7 @@ def precision_note(path: str | Path, points: Floats) -> str | None:
 
 def write_mesh(mesh: Mesh, path: str | Path) -> None:
     """Write the format that the suffix names, whole or not at all. Raises OutputError."""
-    write = import_module(f"surfrbf.io{_mesh_suffix(path)}").write
+    write = import_module(f"surfrbf.io.formats{_mesh_suffix(path)}").write
     if not len(mesh.faces):
         raise OutputError(f"{path}: the mesh has no triangles")
     with replacing(path) as stream:

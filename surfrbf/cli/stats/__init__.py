@@ -4,7 +4,7 @@ from importlib import import_module
 
 import click
 
-from surfrbf.stats.registry import MODELS
+from surfrbf.stats.core.registry import MODELS
 
 
 class _Models(click.Group):

@@ -16,8 +16,8 @@ from surfrbf.core.options import Options
 from surfrbf.errors import InputError
 
 if TYPE_CHECKING:
-    from surfrbf.stats.estimator import Estimator
-    from surfrbf.stats.table import Table
+    from surfrbf.stats.core.estimator import Estimator
+    from surfrbf.stats.data.table import Table
 
 READING_OPTIONS = (
     click.option("--separator", metavar="CHAR", help="Between cells: a character, tab or space.  [default: detected]"),
@@ -82,8 +82,8 @@ def run_job(job: Job, make: Callable[[bool], "Estimator"], task: str | None = No
     Options(threads=job.threads)
     from surfrbf.compute.threads import using_threads
     from surfrbf.io.destinations import check_destinations
-    from surfrbf.stats.reading import read_table
-    from surfrbf.stats.selection import choose_target, holds_classes
+    from surfrbf.stats.data.reading import read_table
+    from surfrbf.stats.data.selection import choose_target, holds_classes
 
     check_destinations([job.data], picture=job.plot, other=job.output)
     with progress(job.quiet), using_threads(job.threads):
@@ -112,7 +112,7 @@ def naming(path: Path) -> Iterator[None]:
 
 
 def _as_asked(table: "Table", job: Job) -> "Table":
-    from surfrbf.stats.table import Table
+    from surfrbf.stats.data.table import Table
 
     ignored, factors = _named(table, job.ignore), _named(table, job.factors)
     kept = {name: column for name, column in table.columns.items() if name not in ignored}

@@ -12,7 +12,7 @@ from surfrbf.cli.stats.fitting import Job, fitting_options, run_job
 from surfrbf.errors import OptionError
 
 if TYPE_CHECKING:
-    from surfrbf.stats.estimator import Estimator
+    from surfrbf.stats.core.estimator import Estimator
 
 _LONG_FILE_BYTES = 20_000_000  # About here, a fit starts to use compiled kernels.
 
@@ -47,7 +47,7 @@ def command(job: Job, family: str | None, **options: Any) -> None:  # noqa: ANN4
       surfrbf fit-gam data.csv --plot effects.png -o model.json
       surfrbf fit-gam claims.csv --formula 'n ~ s(age) + region + offset(log(years))'
     """
-    from surfrbf.stats.gam.formula import parse_formula
+    from surfrbf.stats.models.gam.formula import parse_formula
 
     if options["formula"] is not None:
         if job.predictors:
@@ -58,7 +58,7 @@ def command(job: Job, family: str | None, **options: Any) -> None:  # noqa: ANN4
         job = replace(job, target=response.column if response else job.target)
 
     def make(classify: bool) -> "Estimator":
-        from surfrbf.stats.gam.estimators import GAMClassifier, GAMRegressor
+        from surfrbf.stats.models.gam.estimators import GAMClassifier, GAMRegressor
 
         if classify and family in (None, "binomial") and options["link"] in (None, "logit", "probit"):
             return GAMClassifier(**options)
@@ -72,6 +72,6 @@ def command(job: Job, family: str | None, **options: Any) -> None:  # noqa: ANN4
 
 def _import_meanwhile() -> None:
     """Load what a long table's fit needs while the table is parsed, which leaves the interpreter idle."""
-    import_module("surfrbf.stats.reading")
-    import_module("surfrbf.stats.gam.estimators")
-    Thread(target=import_module, args=["surfrbf.stats.gam.sparse_design"]).start()
+    import_module("surfrbf.stats.data.reading")
+    import_module("surfrbf.stats.models.gam.estimators")
+    Thread(target=import_module, args=["surfrbf.stats.models.gam.sparse_design"]).start()

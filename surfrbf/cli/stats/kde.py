@@ -8,7 +8,7 @@ from surfrbf.cli.stats.distance import bandwidth_option, scaling_option
 from surfrbf.cli.stats.fitting import Job, fitting_options, run_job
 
 if TYPE_CHECKING:
-    from surfrbf.stats.estimator import Estimator
+    from surfrbf.stats.core.estimator import Estimator
 
 
 @click.command("kde")
@@ -25,7 +25,7 @@ def command(job: Job, **options: Any) -> None:  # noqa: ANN401
     """
 
     def make(classify: bool) -> "Estimator":
-        from surfrbf.stats.local.kde import KDEClassifier
+        from surfrbf.stats.models.local.kde import KDEClassifier
 
         return KDEClassifier(**options)
 

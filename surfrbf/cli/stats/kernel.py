@@ -8,7 +8,7 @@ from surfrbf.cli.stats.distance import bandwidth_option, scaling_option
 from surfrbf.cli.stats.fitting import Job, fitting_options, run_job, task_option
 
 if TYPE_CHECKING:
-    from surfrbf.stats.estimator import Estimator
+    from surfrbf.stats.core.estimator import Estimator
 
 
 @click.command("kernel")
@@ -27,7 +27,7 @@ def command(job: Job, task: str | None, **options: Any) -> None:  # noqa: ANN401
     """
 
     def make(classify: bool) -> "Estimator":
-        from surfrbf.stats.local.kernel import KernelClassifier, KernelRegressor
+        from surfrbf.stats.models.local.kernel import KernelClassifier, KernelRegressor
 
         return (KernelClassifier if classify else KernelRegressor)(**options)
 

@@ -8,7 +8,7 @@ from surfrbf.cli.stats.distance import scaling_option
 from surfrbf.cli.stats.fitting import Job, fitting_options, run_job, task_option
 
 if TYPE_CHECKING:
-    from surfrbf.stats.estimator import Estimator
+    from surfrbf.stats.core.estimator import Estimator
 
 
 @click.command("knn")
@@ -31,7 +31,7 @@ def command(job: Job, task: str | None, **options: Any) -> None:  # noqa: ANN401
     """
 
     def make(classify: bool) -> "Estimator":
-        from surfrbf.stats.local.knn import KNNClassifier, KNNRegressor
+        from surfrbf.stats.models.local.knn import KNNClassifier, KNNRegressor
 
         return (KNNClassifier if classify else KNNRegressor)(**options)
 

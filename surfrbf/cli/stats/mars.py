@@ -7,7 +7,7 @@ import click
 from surfrbf.cli.stats.fitting import Job, fitting_options, run_job, task_option
 
 if TYPE_CHECKING:
-    from surfrbf.stats.estimator import Estimator
+    from surfrbf.stats.core.estimator import Estimator
 
 
 @click.command("mars")
@@ -28,7 +28,7 @@ def command(job: Job, task: str | None, **options: Any) -> None:  # noqa: ANN401
     """
 
     def make(classify: bool) -> "Estimator":
-        from surfrbf.stats.mars.estimators import MARSClassifier, MARSRegressor
+        from surfrbf.stats.models.mars.estimators import MARSClassifier, MARSRegressor
 
         return (MARSClassifier if classify else MARSRegressor)(**options)
 

@@ -27,9 +27,9 @@ def command(model: Path, data: Path, output: Path, threads: int | None, quiet: b
     Options(threads=threads)
     from surfrbf.compute.threads import using_threads
     from surfrbf.io.destinations import check_destinations
-    from surfrbf.stats.model_file import load_model
-    from surfrbf.stats.predictions import count_empty, write_predictions
-    from surfrbf.stats.reading import read_table
+    from surfrbf.stats.data.predictions import count_empty, write_predictions
+    from surfrbf.stats.data.reading import read_table
+    from surfrbf.stats.loading import load_model
 
     check_destinations([model, data], table=output)
     with progress(quiet), using_threads(threads):

@@ -8,7 +8,7 @@ from surfrbf.cli.stats.distance import scaling_option
 from surfrbf.cli.stats.fitting import Job, fitting_options, run_job, task_option
 
 if TYPE_CHECKING:
-    from surfrbf.stats.estimator import Estimator
+    from surfrbf.stats.core.estimator import Estimator
 
 
 def _choice(*words: str) -> click.Choice:
@@ -61,7 +61,7 @@ def command(job: Job, task: str | None, **options: Any) -> None:  # noqa: ANN401
     """
 
     def make(classify: bool) -> "Estimator":
-        from surfrbf.stats.rbf.estimators import RBFClassifier, RBFRegressor
+        from surfrbf.stats.models.rbf.estimators import RBFClassifier, RBFRegressor
 
         return (RBFClassifier if classify else RBFRegressor)(**options)
 

@@ -7,7 +7,7 @@ import click
 from surfrbf.cli.stats.fitting import Job, fitting_options, run_job, task_option
 
 if TYPE_CHECKING:
-    from surfrbf.stats.estimator import Estimator
+    from surfrbf.stats.core.estimator import Estimator
 
 
 @click.command("sparse")
@@ -35,7 +35,7 @@ def command(job: Job, task: str | None, **options: Any) -> None:  # noqa: ANN401
     """
 
     def make(classify: bool) -> "Estimator":
-        from surfrbf.stats.sparse.estimators import SparseClassifier, SparseRegressor
+        from surfrbf.stats.models.sparse.estimators import SparseClassifier, SparseRegressor
 
         return (SparseClassifier if classify else SparseRegressor)(**options)
 

@@ -8,7 +8,7 @@ from surfrbf.cli.stats.fitting import Job, fitting_options, run_job, task_option
 from surfrbf.errors import OptionError
 
 if TYPE_CHECKING:
-    from surfrbf.stats.estimator import Estimator
+    from surfrbf.stats.core.estimator import Estimator
 
 
 def _read_knots(text: str) -> int | list[float]:
@@ -56,10 +56,10 @@ def command(job: Job, task: str | None, basis: str, degree: int | None, knots: s
 
     def make(classify: bool) -> "Estimator":
         if basis != "smoothing":
-            from surfrbf.stats.spline.curves import CurveRegressor
+            from surfrbf.stats.models.spline.curves import CurveRegressor
 
             return CurveRegressor(basis, degree, None if knots is None else _read_knots(knots))
-        from surfrbf.stats.spline.estimators import SplineClassifier, SplineRegressor
+        from surfrbf.stats.models.spline.estimators import SplineClassifier, SplineRegressor
 
         return (SplineClassifier if classify else SplineRegressor)(**options)
 

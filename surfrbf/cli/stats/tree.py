@@ -7,7 +7,7 @@ import click
 from surfrbf.cli.stats.fitting import Job, fitting_options, run_job, task_option
 
 if TYPE_CHECKING:
-    from surfrbf.stats.estimator import Estimator
+    from surfrbf.stats.core.estimator import Estimator
 
 
 @click.command("tree")
@@ -28,7 +28,7 @@ def command(job: Job, task: str | None, **options: Any) -> None:  # noqa: ANN401
     """
 
     def make(classify: bool) -> "Estimator":
-        from surfrbf.stats.tree.estimators import TreeClassifier, TreeRegressor
+        from surfrbf.stats.models.tree.estimators import TreeClassifier, TreeRegressor
 
         return (TreeClassifier if classify else TreeRegressor)(**options)
 
