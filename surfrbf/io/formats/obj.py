@@ -12,7 +12,7 @@ from surfrbf.core.geometry import Cloud, Mesh
 from surfrbf.errors import InputError
 from surfrbf.io.columns import BYTE_MAX, color_bytes, known_normals
 from surfrbf.io.formats.precision import shortest_type
-from surfrbf.io.text import keyword_rows, read_text
+from surfrbf.io.formats.text import keyword_rows, read_text
 from surfrbf.io.text_output import write_converted, write_rows
 
 # Decimals that tell all 256 levels of a color apart.

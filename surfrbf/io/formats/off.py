@@ -10,7 +10,10 @@ from surfrbf.core.geometry import Cloud, Mesh
 from surfrbf.errors import InputError
 from surfrbf.io.columns import BYTE_MAX, cloud_from_columns
 from surfrbf.io.formats.precision import shortest_type
-from surfrbf.io.text import Layout, expect_end, open_lines, read_rows, to_count
+from surfrbf.io.formats.text import expect_end, to_count
+from surfrbf.io.tables.lines import open_lines
+from surfrbf.io.tables.numbers import read_rows
+from surfrbf.io.tables.rows import Layout
 from surfrbf.io.text_output import write_converted, write_rows
 
 # The keyword's letters announce texture coordinates, colors and normals. The counts may follow it directly.

@@ -14,9 +14,13 @@ from surfrbf.core.arrays import Bytes, Floats
 from surfrbf.core.geometry import Cloud
 from surfrbf.errors import InputError
 from surfrbf.io.columns import cloud_from_columns, stack, useful_columns
+from surfrbf.io.formats.text import expect_end, to_count, to_numbers
 from surfrbf.io.formats.viewpoints import viewpoints_for
 from surfrbf.io.records import LONGEST_HEADER, map_file, view_records
-from surfrbf.io.text import Layout, expect_end, open_lines, quoted, read_rows, to_count, to_numbers
+from surfrbf.io.tables.cells import quoted
+from surfrbf.io.tables.lines import open_lines
+from surfrbf.io.tables.numbers import read_rows
+from surfrbf.io.tables.rows import Layout
 
 _TYPES = {"f4", "f8", *(kind + size for kind in "iu" for size in "1248")}
 # The widest of PCL's descriptors has about 2,000 values; NumPy cannot describe records of any size.

@@ -18,8 +18,11 @@ from surfrbf.errors import InputError
 from surfrbf.io.columns import COLOR_NAMES, cloud_from_columns, find_triple, full_color, useful_columns
 from surfrbf.io.formats.ply_header import Element, Header, Property, parse_header
 from surfrbf.io.formats.precision import fits_single
+from surfrbf.io.formats.text import expect_end
 from surfrbf.io.records import map_file, truncated, view_records, write_records
-from surfrbf.io.text import Layout, expect_end, open_lines, read_rows
+from surfrbf.io.tables.lines import open_lines
+from surfrbf.io.tables.numbers import read_rows
+from surfrbf.io.tables.rows import Layout
 
 
 def read(path: Path) -> Cloud:

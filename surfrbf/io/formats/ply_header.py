@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from surfrbf.errors import InputError
+from surfrbf.io.formats.text import to_count
 from surfrbf.io.records import LONGEST_HEADER
-from surfrbf.io.text import quoted, to_count
+from surfrbf.io.tables.cells import quoted
 
 _BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
 _OLD_TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"}

@@ -9,9 +9,12 @@ from surfrbf.core.arrays import Floats
 from surfrbf.core.geometry import Cloud
 from surfrbf.errors import InputError
 from surfrbf.io.columns import color_bytes
+from surfrbf.io.formats.text import to_numbers
 from surfrbf.io.formats.viewpoints import viewpoints_for
 from surfrbf.io.merge import merge_clouds
-from surfrbf.io.text import Layout, Lines, open_lines, read_rows, to_numbers
+from surfrbf.io.tables.lines import Lines, open_lines
+from surfrbf.io.tables.numbers import read_rows
+from surfrbf.io.tables.rows import Layout
 
 # A row is x y z intensity, then optionally red green blue, then optionally a normal.
 _COLOR_COLUMNS = [4, 5, 6]

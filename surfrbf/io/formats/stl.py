@@ -14,8 +14,8 @@ from surfrbf.core.geometry import Cloud, Mesh
 from surfrbf.errors import InputError
 from surfrbf.io.columns import stack
 from surfrbf.io.formats.precision import fits_single
+from surfrbf.io.formats.text import keyword_rows, read_text
 from surfrbf.io.records import ROWS_IN_CACHE, map_file, view_records, write_records
-from surfrbf.io.text import keyword_rows, read_text
 from surfrbf.io.text_output import write_rows
 
 logger = logging.getLogger(__name__)

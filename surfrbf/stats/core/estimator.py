@@ -13,10 +13,10 @@ import numpy as np
 
 from surfrbf.core.arrays import Floats
 from surfrbf.errors import InputError, OptionError, SurfrbfError
+from surfrbf.io.tables.cells import to_number
 from surfrbf.stats.core.model_file import write_model_file
 from surfrbf.stats.core.registry import ESTIMATORS, MODELS
 from surfrbf.stats.core.summary import Summary, with_data
-from surfrbf.stats.data.cells import to_number
 from surfrbf.stats.data.schema import Dataset, Schema
 from surfrbf.stats.data.selection import Wanted, choose_target, prepare
 from surfrbf.stats.data.table import Column, as_column, as_table, listed

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from surfrbf.io.output import replacing
-from surfrbf.stats.data.cells import to_number
+from surfrbf.io.tables.cells import to_number
 
 
 def write_predictions(columns: dict[str, np.ndarray], path: str | Path) -> None:

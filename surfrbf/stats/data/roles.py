@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from surfrbf.core.arrays import Floats
-from surfrbf.stats.data.cells import DATE
+from surfrbf.stats.data.labels import DATE
 from surfrbf.stats.data.table import Column, Table
 
 MOST_LEVELS = 500  # Each is a column of a dense matrix.

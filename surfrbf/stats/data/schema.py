@@ -7,7 +7,7 @@ import numpy as np
 
 from surfrbf.core.arrays import Floats
 from surfrbf.errors import InputError
-from surfrbf.stats.data.cells import MISSING_NUMBER, to_number
+from surfrbf.io.tables.cells import MISSING_NUMBER, to_number
 from surfrbf.stats.data.table import Column, Table, find_name, listed
 
 log = logging.getLogger(__name__)

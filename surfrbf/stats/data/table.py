@@ -11,16 +11,8 @@ import numpy as np
 
 from surfrbf.core.arrays import Floats, Ints
 from surfrbf.errors import InputError
-from surfrbf.stats.data.cells import (
-    MISSING,
-    MISSING_NUMBER,
-    QUANTITY,
-    YES_AND_NO,
-    is_word,
-    number_label,
-    tidy,
-    to_number,
-)
+from surfrbf.io.tables.cells import MISSING, MISSING_NUMBER, tidy, to_number
+from surfrbf.stats.data.labels import ACCOUNTING, QUANTITY, YES_AND_NO, is_word, number_label
 
 # Numbers mixed with more kinds of text than this, in over a tenth of the cells, are codes and not slips.
 _MOST_KINDS_OF_SLIP = 20
@@ -168,6 +160,7 @@ def _slip(texts: Sequence[str], codes: Ints, words: np.ndarray, numbers: int) ->
         is_slip = is_slip or all(QUANTITY.fullmatch(text) for text in compress(texts, words))
     else:
         is_slip = len(rows) <= numbers
+    is_slip = is_slip or (numbers > 0 and all(ACCOUNTING.fullmatch(text) for text in compress(texts, words)))
     return f"row {rows[0] + 1} holds {texts[codes[rows[0]]][:40]!r}" if is_slip else ""
 
 

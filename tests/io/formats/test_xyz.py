@@ -6,7 +6,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from surfrbf.io import read_cloud
-from surfrbf.io.text import LINES_PER_BLOCK
+from surfrbf.io.tables.numbers import LINES_PER_BLOCK
 
 NUMBERS = st.floats(allow_nan=False, allow_infinity=False)
 
@@ -92,7 +92,7 @@ def test_ambiguous_colors_are_left_out_with_a_warning(scan, saved, caplog):
         ("1 2 3\n4 5 6_0\n", "line 2: '6_0' is not a number"),
         ("1 2 3\n" * LINES_PER_BLOCK + "\n4 5\n", f"line {LINES_PER_BLOCK + 2}: expected 3 values, found 2"),
         ("x,y,z\n1,5,2,5,3,5\n", "expected 3 values, found 6"),
-        ("x;y;z\n1.234,5;2;3\n", "no thousands separator"),
+        ("x;y;z\n1.23.4,5;2;3\n", "no thousands separator"),
         ("1,234\t56\t7\n", "decimals or thousands"),
         ("1 2\n3 4\n", "not a table of points"),
         ("x,y,z\n", "no row of numbers"),

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from surfrbf.errors import InputError, OptionError
+from surfrbf.io.tables.cells import MISSING_NUMBER, to_number
 from surfrbf.stats import read_table
-from surfrbf.stats.data.cells import MISSING_NUMBER, to_number
 
 CLEAN = "dose mg,région,y\n1.5,Nord,1200.25\n-2.25,West End,3.5\n4,Nord,0.125\n0.5,Süd,7\n"
 CONTENT = {
@@ -131,7 +131,7 @@ def test_row_names_without_a_header_cell_as_r_writes_them(read):
 
 
 def test_a_line_break_in_a_late_cell_of_a_long_file(read, monkeypatch):
-    monkeypatch.setattr("surfrbf.stats.data.reading._PARALLEL_BYTES", 0)
+    monkeypatch.setattr("surfrbf.io.tables.mixed.BULK_CHARACTERS", 0)
     assert read("x,g\n" + "1,a\n" * 3000 + '2,"b\nc"\n')["g"] == ["a"] * 3000 + ["b\nc"]
 
 
@@ -209,3 +209,23 @@ def test_a_cell_is_its_number_or_none(number, text):
     assert to_number(repr(number)) == to_number(repr(number).replace(".", ","), ",") == number
     assert to_number(f"{number:,.2f}") == float(f"{number:.2f}")
     assert to_number(text) is None or np.isfinite(to_number(text))
+
+
+def test_labels_with_an_underscore_are_not_numbers(read):
+    assert read("plot,y\n1_10,1\n11_0,2\n")["plot"] == ["1_10", "11_0"]
+
+
+@pytest.mark.parametrize("in_bulk", [False, True])
+def test_late_surprises(read, monkeypatch, in_bulk):
+    if in_bulk:
+        monkeypatch.setattr("surfrbf.io.tables.mixed.BULK_CHARACTERS", 0)
+        monkeypatch.setattr("surfrbf.io.tables.mixed.BLOCK_CHARACTERS", 1000)
+    text = "x,y\n" + "007,2\n" * 2500
+    assert read(text + "A1,2\n")["x"] == ["007"] * 2500 + ["A1"]
+    with pytest.raises(InputError, match="row 2,501 has more cells"):
+        read(text + "1,2,,7\n")
+
+
+def test_a_row_of_units_is_left_out_with_a_warning(read, caplog):
+    assert read("x,y\nmg,cm\n1,2\n") == {"x": [1], "y": [2]}
+    assert "'mg,cm'" in caplog.text

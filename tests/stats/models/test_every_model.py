@@ -109,4 +109,4 @@ def test_the_commands_fit_draw_save_and_predict(name, surfrbf, tmp_path, monkeyp
 def test_help_imports_nothing_heavy():
     done = run("surfrbf", "stats", "--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert all(model.command in done.stdout for model in ESTIMATORS.values())
-    assert not {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()} & {"numpy", "numba", "duckdb"}
+    assert not {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()} & {"numpy", "numba", "polars"}

@@ -262,3 +262,11 @@ def test_a_damaged_model_is_refused(surfrbf, folder, damage, cause):
     Path("m.json").write_text(damage((KEPT / "gam_poisson_v1.json").read_text()))
     done = surfrbf("stats", "predict", "m.json", "data.csv", "-o", "out.csv")
     assert done.returncode == 3 and "m.json: " in done.stderr and cause in done.stderr
+
+
+def test_57_long_tailed_predictors(shared):
+    table = pd.read_csv(shared / "data/spam.csv")
+    held_out = table.index % 5 == 0
+    model = GAMClassifier().fit(table[~held_out])
+    assert model.score(table[held_out], table["type"][held_out]) > 0.93
+    assert not model.summary().facts["notes"]

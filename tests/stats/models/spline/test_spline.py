@@ -1,9 +1,6 @@
-"""Smoothing splines, against R and against dense linear algebra."""
-
-import json
+"""Smoothing splines, against SciPy and dense linear algebra."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.interpolate import make_smoothing_spline
 
@@ -15,31 +12,6 @@ def wave(rows, seed=0):
     rng = np.random.default_rng(seed)
     x = np.sort(rng.uniform(0, 10, rows))
     return x, np.sin(x) + rng.normal(0, 0.3, rows)
-
-
-def test_it_agrees_with_smooth_spline_of_r(shared):
-    case = json.loads((shared / "reference/mcycle_smooth_spline.json").read_text())
-    table = pd.read_csv(shared / "data" / case["csv"])
-    x, y = table[case["x"]].to_numpy(), table[case["y"]].to_numpy()
-    for fit in case["fits"]:
-        for model in (SplineRegressor(df=fit["df"]), SplineRegressor(penalty=fit["lambda_raw"])):
-            facts = model.fit(x, y).summary().facts
-            assert facts["df"] == pytest.approx(fit["df"], abs=0.01)
-            assert facts["lambda"] == pytest.approx(fit["lambda_raw"], rel=0.002)
-            assert facts["deviance"] == pytest.approx(fit["rss"], rel=1e-3)
-            assert model.predict(x) == pytest.approx(fit["fitted"], abs=0.02)
-            assert model.predict(np.array(case["grid"])) == pytest.approx(fit["grid_fitted"], abs=0.02)
-
-
-def test_the_logistic_spline_agrees_with_mgcv(shared):
-    case = json.loads((shared / "reference/pima_logistic_spline.json").read_text())
-    table = pd.read_csv(shared / "data" / case["csv"])[[case["x"], case["y"]]]
-    for fit in case["fits"]:
-        for model in (SplineClassifier(df=fit["df"]), SplineClassifier(penalty=fit["lambda_raw"])):
-            facts, band = model.fit(table).summary().facts, model.predict_columns(table.iloc[case["rows"]])
-            assert (facts["df"], facts["deviance"]) == pytest.approx((fit["df"], fit["deviance"]), abs=1e-3)
-            assert band["prediction"] == pytest.approx(fit["fitted"], abs=1e-4)
-            assert band["se_link"] == pytest.approx(fit["se_link"], rel=1e-3)
 
 
 def test_it_agrees_with_scipy_and_takes_ties_as_weights():

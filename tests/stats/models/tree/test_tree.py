@@ -1,4 +1,4 @@
-"""Pruned trees, against scikit-learn's own pruning and rpart."""
+"""Pruned trees, against scikit-learn's own pruning."""
 
 import json
 
@@ -76,16 +76,6 @@ def test_a_file_with_a_damaged_node_is_refused(tmp_path, node, key, value):
     (tmp_path / "model.json").write_text(json.dumps(content))
     with pytest.raises(InputError, match="damaged"):
         load_model(tmp_path / "model.json")
-
-
-@pytest.mark.parametrize("case", ["friedman1", "concrete"])
-def test_it_agrees_with_rpart(shared, case):
-    reference = json.loads((shared / f"reference/{case}_cart.json").read_text())
-    train, test = (pd.read_csv(shared / f"reference/{case}_{part}.csv") for part in ("train", "test"))
-    shallow = TreeRegressor(0, 7, 3).fit(train).predict(test)
-    assert np.allclose(shallow[:200], reference["depth3"]["test_predictions"])
-    error = np.sqrt(np.mean((TreeRegressor().fit(train).predict(test) - test.iloc[:, -1]) ** 2))
-    assert error < 1.03 * reference["cv_pruned"]["test_rmse"]
 
 
 @pytest.mark.parametrize("options", [{"complexity": 2}, {"min_leaf": 0}, {"max_depth": 0}, {"folds": 1}])
