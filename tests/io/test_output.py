@@ -8,6 +8,8 @@ import pytest
 from surfrbf.errors import OutputError
 from surfrbf.io import check_mesh_output, check_output, replacing
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.fixture
 def old(tmp_path):

@@ -14,6 +14,8 @@ from surfrbf.io.tables.subject import Subject
 _COMPARED_ROWS = 50
 # Fewer than a subject's numbers make a row of data, so that a faulty first row is reported and not taken for a title.
 _FEWEST_NUMBERS = 2
+# A number in a spelling that is not read, such as (1.5) or 5 mg. A row of them is faulty data, and not one of units.
+_AMOUNT = re.compile(r"\W*\d")
 _NAME_WITH_UNIT = re.compile(r"\S+(?: +(?:\([^)]*\)|\[[^]]*\]))?")
 
 
@@ -147,7 +149,7 @@ class _Search:
         if self.subject and (len(row) == 1 or (self._is_comment(index) and len(row) != self.width)):
             return True
         below = [other for other in self._below(index) if len(other) == self.width and any(map(is_number, other))]
-        words = [place for place, cell in enumerate(row[: self.width]) if is_text(cell)]
+        words = [place for place, cell in enumerate(row[: self.width]) if is_text(cell) and not _AMOUNT.match(cell)]
         misplaced = sum(_are_numbers([other[place] for other in below]) for place in words)
         if len(row) != self.width:
             return misplaced > 0 and is_text(row[0]) and (self.subject is not None or not any(map(is_number, row)))

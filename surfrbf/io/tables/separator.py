@@ -26,7 +26,7 @@ Row = Sequence[str]
 
 
 def find_separator(records: Sequence[str], subject: Subject | None) -> str | None:
-    """The one that fits a header, then leaves no other separator in the cells, then makes the most rows of one width."""
+    """Prefer one that fits a header, then one that leaves no other in the cells, then the most regular rows."""
     filled = [record for record in records if record.strip()]
     plain = [record for record in filled if not COMMENT.match(record)] or filled
     if subject is None and _is_one_column_of_numbers(plain):

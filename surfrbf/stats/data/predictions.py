@@ -20,11 +20,11 @@ def write_predictions(columns: dict[str, np.ndarray], path: str | Path) -> None:
 def _series(name: str, values: np.ndarray) -> pl.Series:
     if values.dtype.kind == "f":
         return pl.Series(name, values, nan_to_null=True)
-    texts = {label: None if label is None else _inert(str(label)) for label in set(values.tolist())}
+    texts = {label: None if label is None else _escape_formula(str(label)) for label in set(values.tolist())}
     return pl.Series(name, [texts[label] for label in values.tolist()], pl.String)
 
 
-def _inert(label: str) -> str:
+def _escape_formula(label: str) -> str:
     """A label that a spreadsheet would run as a formula gets the apostrophe that marks text."""
     return f"'{label}" if len(label) > 1 and label[0] in "=+-@" and to_number(label) is None else label
 

@@ -23,14 +23,14 @@ _DATE_NAME = re.compile(r"(?i).*(date|datum|fecha|day|ymd).*")
 _PACKED_DATES = (1900_01_01, 2200_01_01)
 
 
-def objection(name: str, table: Table) -> str:
+def exclusion_reason(name: str, table: Table) -> str:
     """Why a column is no predictor, or nothing."""
     column = table.columns[name]
     known = column.known()
     if 2 * len(known) < table.rows or not len(known):
         return "mostly missing"
     if column.levels is not None:
-        return _objection_to_text(column.levels, len(known))
+        return _text_exclusion_reason(column.levels, len(known))
     if not table.named or len(table.columns) == 1:
         return ""
     return "dates" if _is_packed_dates(name, known) else "an identifier" if _is_identifier(name, known) else ""
@@ -41,7 +41,7 @@ def holds_codes(name: str, column: Column) -> bool:
     return column.levels is None and bool(_CODE.fullmatch(name)) and _is_whole(column.known())
 
 
-def _objection_to_text(levels: tuple[str, ...], cells: int) -> str:
+def _text_exclusion_reason(levels: tuple[str, ...], cells: int) -> str:
     if len(levels) > 1 and all(map(DATE.fullmatch, levels)):
         return "dates"
     if len(levels) > max(2, cells / 2):

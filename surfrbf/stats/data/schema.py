@@ -46,7 +46,7 @@ class Feature:
             if number is None and level.lower() not in MISSING_NUMBER
         ]
         if words:
-            raise InputError(f"column {self.name!r} must hold numbers, but {column.slip or f'holds {words[0]!r}'}")
+            raise InputError(f"column {self.name!r} must hold numbers, but {column.typo or f'holds {words[0]!r}'}")
         return column.recoded([np.nan if number is None else number for number in numbers])
 
 
@@ -108,10 +108,10 @@ def level_position(label: str, levels: tuple[str, ...]) -> float:
     """Among the levels: exactly, or else as the only one that differs just in letter case or a number's spelling."""
     if label in levels:
         return levels.index(label)
-    alike = [index for index, level in enumerate(levels) if _gist(level) == _gist(label)]
+    alike = [index for index, level in enumerate(levels) if _canonical(level) == _canonical(label)]
     return alike[0] if len(alike) == 1 else np.nan
 
 
-def _gist(label: str) -> float | str:
+def _canonical(label: str) -> float | str:
     number = to_number(label)
     return {"true": 1.0, "false": 0.0}.get(label.casefold(), label.casefold()) if number is None else number

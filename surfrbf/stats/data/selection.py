@@ -9,7 +9,7 @@ import numpy as np
 from surfrbf.compute.threads import in_pieces
 from surfrbf.core.arrays import Flags, Floats
 from surfrbf.errors import InputError
-from surfrbf.stats.data.roles import MOST_LEVELS, holds_codes, objection
+from surfrbf.stats.data.roles import MOST_LEVELS, exclusion_reason, holds_codes
 from surfrbf.stats.data.schema import Dataset, Feature, Schema
 from surfrbf.stats.data.table import LARGEST, Column, Table, listed
 
@@ -81,16 +81,16 @@ def _candidates(table: Table, wanted: Wanted) -> tuple[dict[str, Column], dict[s
     for name in names:
         if name not in factors:
             _refuse_slip(name, table.columns[name])
-    reasons = {name: objection(name, table) for name in optional}
+    reasons = {name: exclusion_reason(name, table) for name in optional}
     factors += [name for name in optional if holds_codes(name, table.columns[name])]
     usable = {name: table.columns[name] for name in names if not reasons.get(name)}
     return {name: column.labeled() if name in factors else column for name, column in usable.items()}, reasons
 
 
 def _refuse_slip(name: str, column: Column) -> None:
-    if column.slip:
+    if column.typo:
         raise InputError(
-            f"column {name!r} holds numbers, but {column.slip}; fix it, or name the column in --factors or --ignore"
+            f"column {name!r} holds numbers, but {column.typo}; fix it, or name the column in --factors or --ignore"
         )
 
 

@@ -14,8 +14,8 @@ from surfrbf.errors import InputError
 from surfrbf.io.tables.cells import MISSING, MISSING_NUMBER, tidy, to_number
 from surfrbf.stats.data.labels import ACCOUNTING, QUANTITY, YES_AND_NO, is_word, number_label
 
-# Numbers mixed with more kinds of text than this, in over a tenth of the cells, are codes and not slips.
-_MOST_KINDS_OF_SLIP = 20
+# Numbers mixed with more kinds of text than this, in over a tenth of the cells, are codes and not typos.
+_MOST_KINDS_OF_TYPO = 20
 _FREE_TEXT = 20_000  # No model takes more labels than these, so tidying and sorting them would be wasted.
 LARGEST = 1e100  # Products of larger numbers overflow.
 
@@ -26,7 +26,7 @@ class Column:
 
     values: Floats
     levels: tuple[str, ...] | None = None
-    slip: str = ""  # If the column is mostly numbers: where it is not, as "row 3 holds 'l2'".
+    typo: str = ""  # If the column is mostly numbers: where it is not, as "row 3 holds 'l2'".
 
     def labeled(self) -> "Column":
         """The same column as labels."""
@@ -131,7 +131,7 @@ def column_from_text(cells: Iterable[str], decimal: str = ".", order: Callable[[
     levels = sorted(sorted(set(labels) - {""}), key=order)
     positions = {level: index for index, level in enumerate(levels)}
     values = np.array([positions.get(label, np.nan) for label in labels])[codes]
-    return Column(values, tuple(levels), _slip(texts, codes, words, int(np.isfinite(numbers)[codes].sum())))
+    return Column(values, tuple(levels), _first_typo(texts, codes, words, int(np.isfinite(numbers)[codes].sum())))
 
 
 def _is_amount(text: str, decimal: str) -> bool:
@@ -153,15 +153,15 @@ def _labels(texts: Sequence[str], counts: Ints) -> list[str]:
     return [groups[label.lower()][0] for label in labels] if are_words else labels
 
 
-def _slip(texts: Sequence[str], codes: Ints, words: np.ndarray, numbers: int) -> str:
+def _first_typo(texts: Sequence[str], codes: Ints, words: np.ndarray, numbers: int) -> str:
     rows = np.flatnonzero(words[codes])
-    if words.sum() > _MOST_KINDS_OF_SLIP:
-        is_slip = len(rows) <= len(codes) / 10 and len(rows) <= numbers
-        is_slip = is_slip or all(QUANTITY.fullmatch(text) for text in compress(texts, words))
+    if words.sum() > _MOST_KINDS_OF_TYPO:
+        is_typo = len(rows) <= len(codes) / 10 and len(rows) <= numbers
+        is_typo = is_typo or all(QUANTITY.fullmatch(text) for text in compress(texts, words))
     else:
-        is_slip = len(rows) <= numbers
-    is_slip = is_slip or (numbers > 0 and all(ACCOUNTING.fullmatch(text) for text in compress(texts, words)))
-    return f"row {rows[0] + 1} holds {texts[codes[rows[0]]][:40]!r}" if is_slip else ""
+        is_typo = len(rows) <= numbers
+    is_typo = is_typo or (numbers > 0 and all(ACCOUNTING.fullmatch(text) for text in compress(texts, words)))
+    return f"row {rows[0] + 1} holds {texts[codes[rows[0]]][:40]!r}" if is_typo else ""
 
 
 def _as_matrix(data: Any) -> np.ndarray:  # noqa: ANN401

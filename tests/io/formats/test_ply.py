@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 
 from surfrbf.io import read_cloud
 
+pytestmark = pytest.mark.quick
+
 HEADER = "ply\nformat {} 1.0\nelement vertex {}\nproperty float x\nproperty float y\nproperty float z\n{}end_header\n"
 
 

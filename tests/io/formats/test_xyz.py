@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from surfrbf.io import read_cloud
 from surfrbf.io.tables.numbers import LINES_PER_BLOCK
 
+pytestmark = pytest.mark.quick
+
 NUMBERS = st.floats(allow_nan=False, allow_infinity=False)
 
 

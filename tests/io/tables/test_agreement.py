@@ -10,6 +10,8 @@ from surfrbf.io import read_cloud
 from surfrbf.io.tables.cells import MISSING_NUMBER
 from surfrbf.stats import read_table
 
+pytestmark = pytest.mark.quick
+
 
 def as_cloud(path):
     return read_cloud(path).points
@@ -17,8 +19,8 @@ def as_cloud(path):
 
 def as_table(path):
     columns = list(read_table(path).columns.values())[:3]
-    if slip := next((column.slip for column in columns if column.levels), None):
-        raise InputError(slip)
+    if typo := next((column.typo for column in columns if column.levels), None):
+        raise InputError(typo)
     return np.column_stack([column.values for column in columns])
 
 
@@ -44,6 +46,12 @@ def test_any_dialect(saved, read, rows, separator, names, title, newline, marks,
     lines = [separator.join(f"{quote}{value:,.2f}{quote}".translate(spelling) for value in row) for row in rows]
     text = title + "\n".join([names.replace(",", separator), *lines])
     np.testing.assert_array_equal(read(saved("a.txt", text.replace("\n", newline))), rows)
+
+
+@USES
+@pytest.mark.parametrize("mark", ["#VALUE!", "#DIV/0!", "#N/A", "-", "?"])
+def test_a_missing_first_cell_keeps_its_row(saved, read, mark):
+    np.testing.assert_array_equal(read(saved("a.csv", f"x,y,z\n{mark},2,3\n4,5,6\n")), [[np.nan, 2, 3], [4, 5, 6]])
 
 
 @USES

@@ -8,6 +8,8 @@ from sklearn.linear_model import LogisticRegression
 from surfrbf.stats.core.losses import Loss, Multinomial
 from surfrbf.stats.core.shrinkage import Prior, fit_shrunk
 
+pytestmark = pytest.mark.quick
+
 
 def test_the_gaussian_fit_maximizes_the_restricted_likelihood():
     rng = np.random.default_rng(0)

@@ -6,6 +6,8 @@ from surfrbf.stats.data.folds import make_folds, originals, sample_rows
 from surfrbf.stats.data.selection import Wanted, prepare
 from surfrbf.stats.data.table import as_column, as_table
 
+pytestmark = pytest.mark.quick
+
 
 def dataset(x, y, classify=False):
     return prepare(as_table(x), "y", as_column(y, "y"), classify, Wanted())

@@ -11,6 +11,8 @@ from surfrbf.errors import InputError, OptionError
 from surfrbf.io.tables.cells import MISSING_NUMBER, to_number
 from surfrbf.stats import read_table
 
+pytestmark = pytest.mark.quick
+
 CLEAN = "dose mg,région,y\n1.5,Nord,1200.25\n-2.25,West End,3.5\n4,Nord,0.125\n0.5,Süd,7\n"
 CONTENT = {
     "dose mg": [1.5, -2.25, 4, 0.5],
@@ -229,3 +231,8 @@ def test_late_surprises(read, monkeypatch, in_bulk):
 def test_a_row_of_units_is_left_out_with_a_warning(read, caplog):
     assert read("x,y\nmg,cm\n1,2\n") == {"x": [1], "y": [2]}
     assert "'mg,cm'" in caplog.text
+
+
+def test_negative_numbers_as_accountants_write_them_never_make_a_factor(tmp_path):
+    (tmp_path / "a.csv").write_text("x,y\n(1.5),1.5-\n(2.5),2.5-\n3,3\n")
+    assert all(column.typo for column in read_table(tmp_path / "a.csv").columns.values())

@@ -7,6 +7,8 @@ import pytest
 from surfrbf.stats.data.selection import Wanted, choose_target, prepare
 from surfrbf.stats.data.table import as_column, as_table
 
+pytestmark = pytest.mark.quick
+
 ROWS = 200
 _rng = np.random.default_rng(0)
 X, COUNT = _rng.random(ROWS), np.arange(ROWS)

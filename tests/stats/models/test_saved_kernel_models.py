@@ -8,6 +8,8 @@ import pytest
 
 from surfrbf.stats import load_model
 
+pytestmark = pytest.mark.quick
+
 FILES = Path(__file__).parent / "saved/kernel_models"
 EXPECTED = pd.read_csv(FILES / "predictions_v1.csv")
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from surfrbf.core.arrays import Floats, Indices
 
-_BUCKETS = 4096  # So many more than knots that few hold one.
+_BUCKETS = 4096  # Far more than there are knots, so that few contain a knot.
 _CACHED_ROWS = 1 << 16
 
 

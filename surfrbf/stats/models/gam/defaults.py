@@ -12,7 +12,7 @@ from surfrbf.stats.models.gam.formula import Request
 FEW_VALUES = 5  # A column with no more than these gets a linear term.
 _ROWS_PER_SMOOTH = 3  # With fewer rows for each column, all terms are linear.
 _LARGEST_TYPICAL_COUNT = 10_000  # Whole numbers with a larger median are amounts, such as prices.
-_FIRST_ROWS = 100  # These settle it for most long columns.
+_FIRST_ROWS = 100  # Checking this many values is enough for most long columns.
 _DISPERSION_MARGIN = 0.1  # Changes standard errors by 5%.
 _DISPERSION_SIGMAS = 2.5
 _SKEW_SIGMAS = 2.0

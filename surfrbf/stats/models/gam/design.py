@@ -64,7 +64,7 @@ class DenseDesign:
             )
             return np.asarray(sum(piece.T @ piece for piece in pieces))
 
-        # Each share returns a whole matrix, so there are at most 16 of them.
+        # Each task returns a whole matrix, so there are at most 16 tasks.
         roots, share = np.sqrt(weights)[:, None], _PIECE_ROWS * (self.rows // (16 * _PIECE_ROWS) + 1)
         return np.asarray(sum(in_pieces(of_pieces, self.rows, share)))
 

@@ -57,8 +57,8 @@ def _draw_surface(axes: Axes, model: Model, index: int, spans: list[Feature], ru
     )
     reach = np.abs(effect).max() or 1
     colors = axes.contourf(across, up, effect, 14, cmap="RdBu_r", vmin=-reach, vmax=reach)
-    doubt = axes.contourf(across, up, np.sign(lower) * np.sign(upper), [-2, 0], colors="none", hatches=["//"])
-    doubt.set(edgecolor="gray", linewidth=0)
+    uncertain = axes.contourf(across, up, np.sign(lower) * np.sign(upper), [-2, 0], colors="none", hatches=["//"])
+    uncertain.set(edgecolor="gray", linewidth=0)
     axes.figure.colorbar(colors, ax=axes)
     if rugs:
         axes.plot(*rugs, ".", color="black", markersize=1.5, alpha=0.5)

@@ -21,7 +21,7 @@ from surfrbf.stats.models.gam.inference import infer
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-MOST_COLUMNS = 4000  # Time grows with their cube.
+MOST_COLUMNS = 4000  # Time grows with the cube of this.
 _BUDGET = 1000  # Columns, for bases that we size ourselves.
 _FIRST_KNOTS = ((100_000, 40), (20_000, 20), (0, 10))  # From so many rows, so many knots: it spares a second fit.
 _FIRST_TENSOR_KNOTS, _LEAST_KNOTS = 5, 4
@@ -64,7 +64,7 @@ def fit_growing(problem: Problem, requests: Sequence[Request], table: Table) -> 
             return fit
         built = {index: built[index] for index, plan in enumerate(plans) if plan.knots == grown[index].knots}
         plans, earlier = grown, fit.groundwork
-        del fit  # Or two model matrices would be held at once.
+        del fit  # Frees the old model matrix before the next is built.
 
 
 def _plan(request: Request, table: Table) -> _Plan:

@@ -10,11 +10,11 @@ from surfrbf.core.arrays import Floats
 from surfrbf.stats.core.families import BY_NAME, NORMAL_975
 from surfrbf.stats.data.table import Column, Table
 from surfrbf.stats.models.gam.design import make_design
-from surfrbf.stats.models.gam.doubt import smoothness_doubt
 from surfrbf.stats.models.gam.expression import Expression
 from surfrbf.stats.models.gam.fit import Fit, freedom_of
 from surfrbf.stats.models.gam.inference import infer, null_deviance, p_value
 from surfrbf.stats.models.gam.terms import Term, column_ranges
+from surfrbf.stats.models.gam.uncertainty import smoothing_uncertainty
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def conclude(fit: Fit, response: str, offsets: tuple[Expression, ...], overdispe
         chance = p_value(coefficients, inference, columns, problem.known_scale)
         findings.append(Finding(float(edf), chance, bool(fit.aliased[columns].any()), bool(fit.runaway[columns].any())))
     # Other families' bands cover 95% or more as they are.
-    is_doubtful = problem.family == "binomial" and problem.method == "reml" and len(fit.trial.logs)
+    has_uncertain_smoothing = problem.family == "binomial" and problem.method == "reml" and len(fit.trial.logs)
     return Model(
         family=problem.family,
         link=problem.link,
@@ -112,5 +112,5 @@ def conclude(fit: Fit, response: str, offsets: tuple[Expression, ...], overdispe
         scale=inference.scale,
         dispersion=inference.dispersion,
         overdispersed=overdispersed,
-        band_covariance=inference.covariance + smoothness_doubt(fit.trial) if is_doubtful else None,
+        band_covariance=inference.covariance + smoothing_uncertainty(fit.trial) if has_uncertain_smoothing else None,
     )

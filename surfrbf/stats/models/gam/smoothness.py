@@ -44,7 +44,7 @@ def choose_on_the_way(criterion: Criterion, penalties: Penalties, start: Expansi
         if step @ start.pull(trial.penalty) < _SETTLED * scale:
             return Trial(penalties, logs, start)
         start = likelihood.descend(start, step, trial.penalty)
-    # The choice goes in circles among fits that are about as good. Keep the last.
+    # The iteration cycles among fits that are about as good. Keep the last.
     return Trial(penalties, logs, likelihood.maximize(start, penalties.total(logs)))
 
 

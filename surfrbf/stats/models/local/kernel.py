@@ -13,9 +13,9 @@ from surfrbf.stats.core.validation import Validation
 from surfrbf.stats.data.schema import Dataset
 from surfrbf.stats.models.local.kernel_sums import kernel_sums
 from surfrbf.stats.models.local.sites import LeaveOneOut, LeftOut, Sites
-from surfrbf.stats.models.metric.cores import own_threads
 from surfrbf.stats.models.metric.scaling import WIDTH_RANGE, scaling_choice
 from surfrbf.stats.models.metric.search import best_width
+from surfrbf.stats.models.metric.threads import single_threaded_blas
 
 _GAIN = 1e-4  # Of the error. Less is a plateau: all weight on the nearest row, or the same on all.
 
@@ -43,7 +43,7 @@ class KernelAverage(Estimator):
         def score(bandwidth: float) -> Validation:
             return trial.score(np.vstack([_left_out(part, trial.sites.sums, bandwidth) for part in trial.parts]))
 
-        with own_threads():
+        with single_threaded_blas():
             trial = LeaveOneOut(data, self.scaling)
             bandwidth = self.bandwidth or best_width(lambda width: score(width).squared_error, trial.width, 2, _GAIN)
             return Smoother(trial.sites, float(bandwidth), score(bandwidth))
@@ -53,7 +53,7 @@ class KernelAverage(Estimator):
 
     def _predict(self, values: Floats) -> Floats:
         sites = self.state_.sites
-        with own_threads():
+        with single_threaded_blas():
             _, totals = kernel_sums(self._place(values), self._place(sites.values), sites.sums, self.state_.bandwidth)
         return totals[:, 1:] / totals[:, :1] if self.schema_.classes else totals[:, 1] / totals[:, 0]
 

@@ -12,8 +12,8 @@ from surfrbf.stats.core.validation import Validation
 from surfrbf.stats.data.schema import Dataset
 from surfrbf.stats.models.local.neighbors import neighbor_averages
 from surfrbf.stats.models.local.sites import LeaveOneOut, Sites
-from surfrbf.stats.models.metric.cores import own_threads
 from surfrbf.stats.models.metric.scaling import scaling_choice
+from surfrbf.stats.models.metric.threads import single_threaded_blas
 
 _COUNTS = (1, 2, 3, 4, 5, 6, 7, 9, 11, 13, 15, 19, 25, 31, 39, 49, 63, 79, 99, 125, 159, 199, 251, 315, 399)
 
@@ -38,7 +38,7 @@ class _Neighbors(Estimator):
         check_number("k", self.k, 1, len(data.response), whole=True)
         check_choice("weights", self.weights, ("uniform", "distance"))
         counts = [int(self.k)] if self.k else [count for count in _COUNTS if 2 * count <= len(data.response)]
-        with own_threads():
+        with single_threaded_blas():
             trial = LeaveOneOut(data, self.scaling)
             by_distance, sums = self.weights == "distance", trial.sites.sums
             parts = [
@@ -52,7 +52,7 @@ class _Neighbors(Estimator):
     def _predict(self, values: Floats) -> Floats:
         sites = self.state_.sites
         queries, points = (sites.scaling.place(self.schema_, each) for each in (values, sites.values))
-        with own_threads():
+        with single_threaded_blas():
             (means,) = neighbor_averages(queries, points, sites.sums, [self.state_.k], self.weights == "distance")
         return means if self.schema_.classes else means[:, 0]
 

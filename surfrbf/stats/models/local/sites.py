@@ -12,7 +12,7 @@ from surfrbf.stats.models.metric.criteria import local_averages
 from surfrbf.stats.models.metric.scaling import Scaling
 from surfrbf.stats.models.metric.tuning import learn_metric
 
-_SAMPLE_ROWS = 1700  # For the metric, whose cost is their square.
+_SAMPLE_ROWS = 1700  # For learning the metric, whose cost grows with the square of this.
 _HELD_OUT = 500, 3000  # The fewest and most rows to score,
 _MOST_PRODUCTS = 2e10  # and between them what this many multiplications allow.
 _VARIANCE_ROWS = 4000

@@ -36,7 +36,7 @@ class _MARS(Estimator):
         check_number("degree", self.degree or 0, 1, MOST_DEGREE, whole=True)
         check_number("max_terms", self.max_terms, 2, MOST_TERMS, whole=True)
         check_number("penalty", self.penalty, 0)
-        from surfrbf.stats.models.mars.fit import fit_mars  # Prediction does without numba.
+        from surfrbf.stats.models.mars.fit import fit_mars  # Imported here, since prediction does not need numba.
 
         with using_threads():
             return fit_mars(data, self.degree, self.max_terms, self.penalty)

@@ -17,7 +17,7 @@ from surfrbf.stats.models.mars.terms import Term, basis
 from surfrbf.stats.models.mars.units import choose_units, restore
 
 _FEWEST_TERMS, _MOST_TERMS = 60, 120  # The default limit is twice the columns and outputs, between these.
-_SHORT_TABLE = 5000  # Rows. It is never sampled, and in a longer one a ridge adds nothing to least squares.
+_SHORT_TABLE = 5000  # Rows. A shorter table is never subsampled; in a longer one a ridge adds nothing to least squares.
 _SEARCH_ROWS = 100_000
 _SEARCH_WORK = 2 * 10**10  # Rows × predictors × terms²: some ten seconds.
 _LOGISTIC_WORK = 10**10  # Rows × outputs × terms², which is one Newton step.

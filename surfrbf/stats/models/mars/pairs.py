@@ -6,7 +6,7 @@ from surfrbf.core.arrays import Floats
 from surfrbf.stats.data.schema import Dataset
 from surfrbf.stats.models.mars.terms import Hinge, Term
 
-_MOST_COLUMNS = 2000  # The screen holds their square.
+_MOST_COLUMNS = 2000  # The screening matrix has the square of this many entries.
 _MOST_PRODUCTS, _FEWEST_ROWS = 2 * 10**9, 500  # A longer table is thinned to so many multiplications.
 _MARGIN = 6.0  # By which a pair's squared z-score must pass 2 log m, the best of m by chance.
 

@@ -17,7 +17,7 @@ from surfrbf.stats.models.metric.criteria import Criterion
 from surfrbf.stats.models.metric.scaling import KINDS, Scaling, plain_scaling
 
 FOLDS = 5
-FEWEST_ROWS = 12  # Fewer say nothing about relevance, width or noise.
+FEWEST_ROWS = 12  # Fewer rows cannot estimate relevance, width or noise.
 _ENOUGH_HELD_OUT = 1000  # Rows; further folds would cost more than they add.
 _FIRST_SCALES = (0.7, 2.0, 6.0, 20.0, 60.0)  # The spread of all points, in widths.
 _REACH = 7.0  # Of a log scale, either side of its start.

@@ -37,7 +37,7 @@ def greedy_centers(layer: Layer, points: Floats, targets: Floats, most: int, sto
         untried[row] = False
         column = plain.of_squares(squared_distances(points_in_widths[row : row + 1], points_in_widths))[0]
         length, known = np.linalg.norm(column), basis[: len(chosen) + 1]
-        for _ in range(2):  # Once leaves too much of the nearly dependent columns.
+        for _ in range(2):  # One pass leaves nearly dependent columns far from orthogonal.
             column -= (known @ column) @ known
         if np.linalg.norm(column) <= _DEPENDENT * length:
             failures += 1

@@ -4,10 +4,10 @@ from surfrbf.core.arrays import Floats
 from surfrbf.stats.core.estimator import Classifier, Estimator, Regressor
 from surfrbf.stats.core.summary import Summary
 from surfrbf.stats.data.schema import Dataset
-from surfrbf.stats.models.metric.cores import own_threads
+from surfrbf.stats.models.metric.threads import single_threaded_blas
 from surfrbf.stats.models.rbf.calibration import probabilities
 from surfrbf.stats.models.rbf.fitting import Fitted, fit_network
-from surfrbf.stats.models.rbf.recipe import Recipe
+from surfrbf.stats.models.rbf.options import NetworkOptions
 from surfrbf.stats.models.rbf.report import summarize
 
 
@@ -37,17 +37,17 @@ class _RBFNetwork(Estimator):
         self.solver, self.penalty, self.rank, self.train, self.steps = solver, penalty, rank, train, steps
 
     def _fit(self, data: Dataset) -> Fitted:
-        with own_threads():
-            return fit_network(data, Recipe(**self.get_params()))
+        with single_threaded_blas():
+            return fit_network(data, NetworkOptions(**self.get_params()))
 
     def _predict(self, values: Floats) -> Floats:
         state = self.state_
-        with own_threads():
+        with single_threaded_blas():
             outputs = state.network.outputs(state.scaling.place(self.schema_, values))
         return outputs[:, 0] if state.calibration is None else probabilities(outputs, state.calibration)
 
     def _summary(self) -> Summary:
-        return summarize(self.state_, Recipe(**self.get_params()), self.schema_)
+        return summarize(self.state_, NetworkOptions(**self.get_params()), self.schema_)
 
 
 class RBFRegressor(_RBFNetwork, Regressor):

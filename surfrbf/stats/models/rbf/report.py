@@ -6,7 +6,7 @@ from surfrbf.stats.core.summary import Summary, aligned
 from surfrbf.stats.data.schema import Schema
 from surfrbf.stats.models.metric.scaling import scaling_choice
 from surfrbf.stats.models.rbf.fitting import Fitted
-from surfrbf.stats.models.rbf.recipe import Recipe
+from surfrbf.stats.models.rbf.options import NetworkOptions
 
 _PLACEMENTS = {"all": "at every distinct point", "random": "at random", "kmeans": "by k-means", "greedy": "by residual"}
 _SOLVERS = {
@@ -17,7 +17,7 @@ _SOLVERS = {
 }
 
 
-def summarize(fitted: Fitted, asked: Recipe, schema: Schema) -> Summary:
+def summarize(fitted: Fitted, asked: NetworkOptions, schema: Schema) -> Summary:
     network = fitted.network
     own = _linear(fitted, asked, schema) if network.layer.kernel == "linear" else _radial(fitted, asked, schema)
     facts = {
@@ -46,7 +46,7 @@ def _weights_choice(fitted: Fitted, schema: Schema) -> str:
     return text + ("; repeated points take their mean response" if len(network.weights) < schema.rows_used else "")
 
 
-def _radial(fitted: Fitted, asked: Recipe, schema: Schema) -> Summary:
+def _radial(fitted: Fitted, asked: NetworkOptions, schema: Schema) -> Summary:
     layer = fitted.network.layer
     predictors, lines = fitted.scaling.describe(schema, "width", layer.width)
     facts = {
@@ -66,7 +66,7 @@ def _radial(fitted: Fitted, asked: Recipe, schema: Schema) -> Summary:
     return Summary(facts, lines, choices)
 
 
-def _linear(fitted: Fitted, asked: Recipe, schema: Schema) -> Summary:
+def _linear(fitted: Fitted, asked: NetworkOptions, schema: Schema) -> Summary:
     """The coefficients, in the units of the data."""
     columns, scaling = schema.encoded_columns(), fitted.scaling
     owners = [owner for owner, _ in columns]

@@ -10,7 +10,7 @@ from surfrbf.core.arrays import Floats
 from surfrbf.stats.models.rbf.bases import apply_shapes, products
 from surfrbf.stats.models.rbf.network import Network, block_rows
 
-STAGES = ("weights", "centers", "widths", "covariances")  # Each also trains those before it.
+STAGES = ("weights", "centers", "widths", "covariances")  # Each stage also trains the parameters of the earlier ones.
 _PATIENCE = 40  # Steps without a better error on the watched rows.
 _LOG_REACH = 10.0  # Of the diagonal of a factor of Σ⁻¹.
 

@@ -14,7 +14,7 @@ _PENALTIES = np.logspace(2, -13, 151)  # Times the largest eigenvalue.
 _LIGHT = 1e-3  # The same, for rows too few to tell noise from signal.
 _EVERY_RANK = 300  # Higher ranks are tried in steps of 2%.
 _CHECKED_ROWS, _CHECKED_SETTINGS = 3000, 24  # For leave-one-out.
-_MISLED = 1.05  # Of the least leave-one-out error: a setting that does worse is not taken on GCV's word.
+_MISLED = 1.05  # Of the least leave-one-out error: GCV may not choose a setting that does worse.
 _LEAST_SLACK = 1e-6  # Of 1 − leverage. Less is mostly rounding.
 
 

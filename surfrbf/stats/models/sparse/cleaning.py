@@ -40,19 +40,19 @@ def clean(
             for index, order in zip(kept, orders, strict=True)
         }
         margins = {index: fit.support(span) - prices[index] for index, span in zip(kept, spans_of(own), strict=True)}
-        doubted = sorted(
+        candidates_to_drop = sorted(
             (index for index in kept if margins[index] < 0 and index not in proven), key=margins.__getitem__
         )
-        if not doubted:
+        if not candidates_to_drop:
             break
-        while doubted := doubted[: (len(doubted) + 1) // 2]:
-            rest = [index for index in kept if index not in doubted]
+        while candidates_to_drop := candidates_to_drop[: (len(candidates_to_drop) + 1) // 2]:
+            rest = [index for index in kept if index not in candidates_to_drop]
             fewer = columns_of(groups, rest)
             stay = np.isin(columns, fewer)
             smaller = fit_shrunk(design[:, fewer], loss, prior.of(fewer), (fit.coefficients[stay], fit.variances[stay]))
-            if fit.evidence - smaller.evidence < sum(prices[index] for index in doubted):
+            if fit.evidence - smaller.evidence < sum(prices[index] for index in candidates_to_drop):
                 kept, columns, fit = rest, fewer, smaller
                 break
-            if len(doubted) == 1:
-                proven.add(doubted.pop())
+            if len(candidates_to_drop) == 1:
+                proven.add(candidates_to_drop.pop())
     return [groups[index] for index in kept], fit

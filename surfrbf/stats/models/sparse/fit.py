@@ -18,7 +18,7 @@ from surfrbf.stats.models.sparse.model import Kept, Model, Path
 
 MOST_PAIRED_FEATURES = 1000  # Screening their pairs takes a square matrix of four columns for each.
 _FEWEST_KNOTS, _MOST_KNOTS, _ALL_KNOTS = 10, 20, 400  # The curves share the last.
-_SHORT_TABLE = 3000  # Rows. It is never sampled.
+_SHORT_TABLE = 3000  # Rows. A table this short is never subsampled.
 # The design's cells, and the multiplications in one Newton step, that the search and the last fit may take.
 _SEARCH_BUDGET, _FINAL_BUDGET = (12 * 10**6, 4 * 10**9), (8 * 10**7, 4 * 10**10)
 _ROW_ARRAYS = 20  # Each output costs a fit about as much as so many columns.

@@ -41,7 +41,8 @@ class GroupLasso:
         self.design, self.loss = design, loss
         own = [_ease(group) if smooth else np.ones(len(group.variances)) for group in groups]
         self.norms = Norms(np.array([1, *map(len, own)]), np.concatenate([[1.0], *own]))  # The intercept comes first.
-        self.weights = np.sqrt([0.0, *map(np.sum, own)])  # They give useless terms of all sizes the same chance.
+        # These weights make useless terms of all sizes equally likely to enter.
+        self.weights = np.sqrt([0.0, *map(np.sum, own)])
         self.coefficients, self.step = np.eye(design.shape[1], 1) * loss.start(), 1.0
         self.pulls = self._pulls(combine(design, self.coefficients))
         self.largest_penalty = float(self.pulls.max())

@@ -41,7 +41,8 @@ class _Tree(Estimator):
         check_number("min_leaf", self.min_leaf, 1, whole=True)
         check_number("max_depth", self.max_depth or 0, 1, MOST_DEPTH, whole=True)
         check_number("folds", self.folds, 2, MOST_FOLDS, whole=True)
-        from surfrbf.stats.models.tree.fit import fit_tree  # Prediction does without scikit-learn.
+        # Imported here, since prediction does not need scikit-learn.
+        from surfrbf.stats.models.tree.fit import fit_tree
 
         min_leaf = self.min_leaf and min(self.min_leaf, len(data.response))
         with using_threads():

@@ -15,7 +15,7 @@ from surfrbf.stats.models.tree.pruning import held_out_errors, surviving
 _FOLDS = 10
 _CELLS = 10**7  # Rows × predictors, summed over the folds tried by default: some fifteen seconds of one core.
 _ROWS = 500_000  # The same for rows alone. Beyond either, fewer folds still hold out plenty.
-_REGRESSION_LEAF = 5  # Rows. A class can be told from one.
+_REGRESSION_LEAF = 5  # Rows. For classification, one is enough.
 _MOST_LEAVES = 50_000  # The default least leaf grows to keep a full tree under this.
 _COMPLEXITIES = 64  # From the root's error down to a tenth of one row's share of it.
 _STANDARD_ERRORS = 0.5  # By which a smaller tree may trail the best. It spares chance splits, at almost no cost.
@@ -58,8 +58,8 @@ def _choose(errors: Floats) -> int:
     """
     totals = errors.sum(axis=0)
     behind = errors - errors[:, [totals.argmin()]]
-    doubt = np.sqrt(len(errors)) * behind.std(axis=0)  # The standard error of the sum.
-    first = int(np.argmax(behind.sum(axis=0) <= _STANDARD_ERRORS * doubt + _ROUNDING))
+    standard_error = np.sqrt(len(errors)) * behind.std(axis=0)  # Of the sum.
+    first = int(np.argmax(behind.sum(axis=0) <= _STANDARD_ERRORS * standard_error + _ROUNDING))
     run = int(np.append(np.abs(totals[first:] - totals[first]) <= _ROUNDING, False).argmin())
     return first + (run - 1) // 2 if first else 0
 

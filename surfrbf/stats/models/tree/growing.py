@@ -10,7 +10,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from surfrbf.core.arrays import Floats, Ints, Singles
 from surfrbf.stats.data.schema import Dataset
 
-_PRIOR_ROWS = 1.0  # A node's class shares count the mean of its parent's and the root's as so many rows: none is 0.
+# Pseudo-rows that shrink a node's class shares toward its parent's and the root's, so that none is 0.
+_PRIOR_ROWS = 1.0
 _MOST_SINGLED_LEVELS = 12  # Each level of such a factor is also offered alone, as another column to search.
 
 

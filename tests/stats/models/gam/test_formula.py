@@ -11,6 +11,8 @@ from surfrbf.errors import OptionError
 from surfrbf.stats.data.table import as_table
 from surfrbf.stats.models.gam.formula import parse_formula, parse_offset
 
+pytestmark = pytest.mark.quick
+
 quickly = settings(max_examples=150, deadline=None, derandomize=True, database=None)
 GAPS = st.sampled_from(["", " ", "\t", "\n "])
 BARE = st.from_regex(r"[a-zA-Zéß年][a-z0-9._é]{0,4}( [a-z0-9]{1,3})?", fullmatch=True)

@@ -1,4 +1,4 @@
-"""The parts of a GAM's fit, each against a slow twin."""
+"""The parts of a GAM's fit, each against a a direct computation."""
 
 import numpy as np
 import pytest
@@ -13,11 +13,11 @@ from surfrbf.stats.models.gam import fit
 from surfrbf.stats.models.gam.criteria import Gcv, Reml, Trial
 from surfrbf.stats.models.gam.cubic import CubicSpline
 from surfrbf.stats.models.gam.design import DenseDesign
-from surfrbf.stats.models.gam.doubt import smoothness_doubt
 from surfrbf.stats.models.gam.formula import parse_formula
 from surfrbf.stats.models.gam.growth import fit_growing
 from surfrbf.stats.models.gam.sparse_design import SparseDesign
 from surfrbf.stats.models.gam.tails import upper_tail
+from surfrbf.stats.models.gam.uncertainty import smoothing_uncertainty
 
 ROWS = 400
 FAMILY = {"identity": "gaussian", "logit": "binomial", "probit": "binomial", "log": "poisson"}
@@ -109,7 +109,7 @@ def test_tails_are_those_of_scipy(rank, residual_df):
     assert ours == pytest.approx(truth, rel=1e-6, abs=1e-250)
 
 
-def test_the_doubt_about_smoothness_is_an_average_over_refits():
+def test_the_smoothing_uncertainty_is_an_average_over_refits():
     columns = make_table(500, "binomial", 0)[0]
     problem = fit.Problem(columns["y"], np.zeros(500), "binomial", "logit", "reml", 4)
     best = fit_growing(problem, parse_formula("~ s(x1, k=8) + s(x8, k=8)").terms, as_table(columns)).trial
@@ -123,4 +123,4 @@ def test_the_doubt_about_smoothness_is_an_average_over_refits():
             moves.append(trial.fit.coefficients - best.fit.coefficients)
             weights.append(np.exp(Reml(500, True).value(best) - Reml(500, True).value(trial)) * edf_slope)
         total += np.transpose(moves) * weights @ moves / sum(weights)
-    assert smoothness_doubt(best) == pytest.approx(total, abs=0.01 * total.max())
+    assert smoothing_uncertainty(best) == pytest.approx(total, abs=0.01 * total.max())

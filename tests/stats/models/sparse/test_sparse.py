@@ -1,4 +1,4 @@
-"""Sparse additive models: the optimality conditions, slow twins, and the recovery of known terms."""
+"""Sparse additive models: the optimality conditions, a direct computation, and the recovery of known terms."""
 
 import json
 

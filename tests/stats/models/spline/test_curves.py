@@ -9,6 +9,8 @@ from scipy.interpolate import BarycentricInterpolator, BPoly, make_interp_spline
 
 from surfrbf.stats import CurveRegressor
 
+pytestmark = pytest.mark.quick
+
 GRID = np.linspace(0.5, 5.5, 41)
 
 

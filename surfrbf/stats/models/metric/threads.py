@@ -13,7 +13,7 @@ _libraries = cache(ThreadpoolController)
 
 
 @contextmanager
-def own_threads() -> Iterator[None]:
-    """Our threads, with one for BLAS. Its own would fight them for the cores, which takes up to five times as long."""
+def single_threaded_blas() -> Iterator[None]:
+    """Use our thread pool, and one BLAS thread. Two pools would compete for the cores, and run up to 5 times slower."""
     with using_threads(), _libraries().limit(limits=1, user_api="blas"):
         yield

@@ -1,7 +1,7 @@
-"""What not knowing the smoothness adds to the covariance of the coefficients.
+"""What the uncertainty of the smoothing parameters adds to the covariance of the coefficients.
 
-Binary rows say so little that REML often takes a faint curve for a line, whose band then misses it. The usual
-first-order correction vanishes just there, so each smoothing parameter is averaged over its whole posterior.
+Binary responses carry so little information that REML often takes a faint curve for a line, whose band then misses
+it. The usual first-order correction vanishes just there, so each smoothing parameter is averaged over its posterior.
 """
 
 import numpy as np
@@ -14,7 +14,7 @@ _MULTIPLES = np.exp(np.arange(-20, 20, 0.25))[:, None]
 _ROUNDING = 1e-15
 
 
-def smoothness_doubt(trial: Trial) -> Floats:
+def smoothing_uncertainty(trial: Trial) -> Floats:
     """E[(β(λ) − β̂)(β(λ) − β̂)ᵀ] for a scale of 1, summed over the penalties, with the other λ and the weights held.
 
     The prior on each λ is uniform in the degrees of freedom that it leaves.

@@ -19,7 +19,7 @@ _SQUARES_HELD = {"exact": 1.5, "other": 9}  # Matrices of centers² numbers, at 
 
 
 @dataclass(frozen=True)
-class Recipe:
+class NetworkOptions:
     """The parameters of the estimators. None leaves a choice to `settled` or to the data."""
 
     kernel: str | None
@@ -61,7 +61,7 @@ class Recipe:
             if holds:
                 raise OptionError(message)
 
-    def settled(self, distinct: int, dimensions: int) -> "Recipe":
+    def settled(self, distinct: int, dimensions: int) -> "NetworkOptions":
         """With a solver and centers, for this many distinct rows. Refuses what cannot fit in memory."""
         solver = self._solver()
         if self.kernel == "linear":
