@@ -18,7 +18,9 @@ _WIDEST = 0.7  # In radii of the neighborhood: beyond this, points that are not 
 def areas_and_spacings(cloud: Neighborhoods, normals: Singles, noise: Singles) -> tuple[Singles, Singles]:
     """(n,) each. A spacing is the side of the mean share among a point's neighbors on its own sheet."""
     areas, spacings = np.empty((2, len(normals)), np.float32)
-    spread(_cells, len(areas), 1 << 14, cloud.tree.points, cloud.neighbors, cloud.radii, normals, noise, areas, spacings)
+    spread(
+        _cells, len(areas), 1 << 14, cloud.tree.points, cloud.neighbors, cloud.radii, normals, noise, areas, spacings
+    )
     return areas, spacings
 
 

@@ -1,7 +1,6 @@
 """A cloud together with each point's neighbors and the shape they form."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 

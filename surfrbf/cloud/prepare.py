@@ -122,5 +122,11 @@ def _finish(whole: PointTree, own: Drafted, decision: Decision) -> tuple[Dipoles
         noise = np.where(is_unsure, np.minimum(noise, 2 * regional(noise, 8 * RUN, share=0.1)), noise)
         confidence = np.maximum(confidence, np.float32(_SURE))  # The winding number backs every normal.
     clutter = np.zeros_like(confidence) if decision.closed else clutter_of(confidence)
-    columns = {"normals": normals, "confidence": confidence, "clutter": clutter, "lifts": own.lifts * turns, "noise": noise}
+    columns = {
+        "normals": normals,
+        "confidence": confidence,
+        "clutter": clutter,
+        "lifts": own.lifts * turns,
+        "noise": noise,
+    }
     return make_dipoles(tree, normals, own.areas, clutter), columns

@@ -11,7 +11,7 @@ from surfrbf.cloud.neighborhoods import NEIGHBORS, Neighborhoods
 from surfrbf.cloud.planes import BREADTH, LENGTH, THICKNESS
 from surfrbf.core.arrays import Flags, Floats, Ints, Singles
 from surfrbf.space.neighbors import nearest
-from surfrbf.space.tree import PointTree, subtree
+from surfrbf.space.tree import subtree
 from surfrbf.space.vectors import lengths, units
 
 _SLENDER = 2.5  # Length over breadth.
@@ -32,7 +32,10 @@ NO_RODS = Rods(np.empty(0, np.int64), np.empty((0, 3), np.float32), np.empty(0, 
 
 def find_rods(cloud: Neighborhoods, wider: Neighborhoods, stride: int) -> Rods:
     """`wider` holds one in `stride` of the points. Each that may be on a rod fits a cylinder, and claims its points."""
-    points, probes = cloud.tree.points, np.flatnonzero(_are_slender(wider.planes.shapes) | _are_slender(cloud.planes.shapes[:, ::stride]))
+    points, probes = (
+        cloud.tree.points,
+        np.flatnonzero(_are_slender(wider.planes.shapes) | _are_slender(cloud.planes.shapes[:, ::stride])),
+    )
     if not probes.size:
         return NO_RODS
     found, reaches = nearest(cloud.tree, wider.tree.points[probes], 4 * NEIGHBORS)

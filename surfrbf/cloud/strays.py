@@ -7,9 +7,9 @@ import numpy as np
 
 from surfrbf.cloud.clean import FEWEST_POINTS
 from surfrbf.cloud.neighborhoods import NEIGHBORS, Neighborhoods
-from surfrbf.cloud.planes import LIFT, THICKNESS
 from surfrbf.cloud.orient.clusters import cluster
-from surfrbf.cloud.orient.votes import RANKS, flatness
+from surfrbf.cloud.orient.votes import RANKS
+from surfrbf.cloud.planes import LIFT, THICKNESS
 from surfrbf.cloud.scale import SHEET, defects_of
 from surfrbf.compute.jit import kernel, signed
 from surfrbf.compute.threads import spread
@@ -25,7 +25,7 @@ _ASKEW = 0.28  # The mean sine of a suspect's angle to its neighbors' planes: ne
 _APART = 1.6  # On a crease a point is askew too, but then its neighbors are not, and are about as sparse as it is.
 _ARC = 0.1  # The sine that given normals stay under between true neighbors.
 _IN_DUST, _SPREADINGS = 0.6, 2  # A suspect with this share of floating neighbors lies in their planes by chance.
-_CLUMP, _ATTACHED = 1000, 0.15  # A clump has fewer points, and a smaller share of their neighbors outside it.
+_CLUMP = 1000  # Points: a larger cloud of its own is a bush or a tree.
 _ALONE = 8.0  # A radius this many times that of most neighbors, at any angle.
 
 
@@ -49,7 +49,10 @@ def remove_strays(cloud: Neighborhoods, usual: float | None, is_dusty: bool) -> 
 
 
 def _in_clumps(cloud: Neighborhoods) -> Flags:
-    """Points in small clouds of their own that have no sheet, as reflections and dust leave them."""
+    """Points in small clouds of their own that have no sheet, as reflections leave them.
+
+    An ear or a hoof may have no sheet either, but the sheet that it grows from has it among its neighbors.
+    """
     defects, found = defects_of(cloud), np.zeros(len(cloud.radii), bool)
     suspects = np.flatnonzero(defects > SHEET)
     if len(suspects) > len(found) / 4:  # Where noise is the rule, nothing stands out.
@@ -61,8 +64,10 @@ def _in_clumps(cloud: Neighborhoods) -> Flags:
     renamed[suspects] = np.arange(len(suspects))
     others = renamed[cloud.neighbors[suspects]]
     labels = cluster(others.clip(0), np.ascontiguousarray(others[:, RANKS] >= 0, np.float32), 0)[1]
-    sizes, attached = np.bincount(labels), np.bincount(labels, (others < 0).mean(axis=1))
-    small = np.flatnonzero((sizes >= NEIGHBORS) & (sizes < _CLUMP) & (attached < _ATTACHED * sizes))
+    for_sheet = cloud.neighbors[suspects][others < 0]
+    reached = renamed[cloud.neighbors[for_sheet[(renamed[cloud.neighbors[for_sheet]] < 0).mean(axis=1) > 1 / 2]]]
+    sizes, attached = np.bincount(labels), np.bincount(labels[reached[reached >= 0]], minlength=labels.max() + 1) > 0
+    small = np.flatnonzero((sizes >= NEIGHBORS) & (sizes < _CLUMP) & ~attached)
     for members in (suspects[labels == label] for label in small):
         least = np.linalg.eigvalsh(np.cov(cloud.tree.points[members].T))[0]
         found[members] = least > np.median(cloud.radii[members]) ** 2 / 4  # A pole or a noisy patch is thinner.

@@ -44,7 +44,10 @@ def enclosure(problem: Problem, vectors: Singles) -> Enclosure:
 def is_solid_in_dust(problem: Problem) -> bool:
     """Whether much of the area is sparse and unsure, and yet the rest encloses a volume."""
     samples, sure = problem.samples, problem.samples.confidence > 1 / 2
-    if sure.mean() < 1 / 2 or problem.areas[~sure & (samples.spacings > 2 * np.median(samples.spacings))].sum() < 0.1 * problem.areas.sum():
+    if (
+        sure.mean() < 1 / 2
+        or problem.areas[~sure & (samples.spacings > 2 * np.median(samples.spacings))].sum() < 0.1 * problem.areas.sum()
+    ):
         return False
     rest = replace(problem, samples=samples._replace(areas=samples.areas * (sure + np.float32(1e-6))))
     vectors = problem.vectors(problem.solve())

@@ -26,6 +26,7 @@ _HIDDEN = 0.3  # Size² × curvature over the noise: the chords then add a few p
 _THINNED = 0.3  # Where the samples are thinned, detail finer than this share of their spacing is not resolved.
 _WRAPPING = 2.0  # The surface wraps around foliage, with this much more area than a sheet through it.
 _CLUTTERED = 1.5  # In spacings: the cells in foliage, whose finer detail is random.
+_OF_WALL = 0.7  # Of a wall's depth: rounded up to a power of two, the cells then still sample its inside.
 _REFINED = 5  # Sites to refine around a point: enough to make their brick split.
 _REFINED_BUDGET = 2.5  # Times the budget, for each refinement: room to halve the cells on half the surface.
 
@@ -46,12 +47,13 @@ class SizingField(NamedTuple):
 
 
 class LocalScales(NamedTuple):
-    """For each site: its area, the points' spacing, the surface's turn, and the least size that is of use."""
+    """For each site: its area, the points' spacing, the surface's turn, the least size of use, and the wall's depth."""
 
     areas: Singles
     fine: Floats
     turns: Singles
     floors: Floats
+    walls: Floats
 
 
 class Plan(NamedTuple):
@@ -89,7 +91,7 @@ def _local_scales(field: Field, samples: Samples, rows: slice) -> LocalScales:
     turns = _turns(field, samples.dipoles.tree.points[rows], spacings) + 1e-3
     hidden = np.minimum(np.sqrt(_HIDDEN * noise * spacings / turns), 2 * fine)
     floors = np.maximum(np.maximum(hidden, _THINNED * (spacings - fine)), _CLUTTERED * spacings * clutter)
-    return LocalScales(areas, fine, turns, floors)
+    return LocalScales(areas, fine, turns, floors, _wall_depths(field, samples, rows))
 
 
 def _make_plan(scales: LocalScales, points: int) -> Plan:
@@ -102,7 +104,10 @@ def _make_plan(scales: LocalScales, points: int) -> Plan:
 
 def _planned(positions: Floats, scales: LocalScales, plan: Plan) -> tuple[PointTree, Singles, Singles]:
     """The sites are rounded to single precision, as in a model file, so that both give the same mesh."""
-    sizes = np.maximum(plan.scale * _relative_sizes(scales, plan.turn), scales.floors).astype(np.float32)
+    sizes = np.maximum(plan.scale * _relative_sizes(scales, plan.turn), scales.floors)
+    sizes = np.minimum(sizes, np.maximum(_OF_WALL * scales.walls, np.minimum(sizes, scales.fine) * _OF_WALL)).astype(
+        np.float32
+    )
     tree, order = index_points(positions.astype(np.float32).astype(np.float64))
     return tree, scales.areas[order], sizes[order]
 
@@ -124,3 +129,10 @@ def _turns(field: Field, positions: Floats, spacings: Singles) -> Singles:
     gradients = units(evaluate(field, probes)[:, 1:]).reshape(-1, len(_PROBES), 3)
     mean = np.einsum("gpc->gc", gradients) / len(_PROBES)
     return np.nan_to_num(np.sqrt(np.abs(1 - np.einsum("gc,gc->g", mean, mean))))
+
+
+def _wall_depths(field: Field, samples: Samples, rows: slice) -> Floats:
+    """Where the parabola of the function under each site comes back to zero; infinite in clutter, which has no inside."""
+    depths = samples.spacings[rows]
+    values = evaluate(field, samples.dipoles.tree.points[rows] - depths[:, None] * samples.normals[rows])[:, 0]
+    return np.where(samples.clutter[rows] > 0, np.inf, depths / np.maximum(1 + values / depths, 1e-3))

@@ -14,6 +14,7 @@ from surfrbf.core.geometry import Mesh
 from surfrbf.mesh.topology.loops import short_loops
 from surfrbf.mesh.topology.parts import label_parts, on_border
 from surfrbf.space.neighbors import nearest
+from surfrbf.space.smooth_winding import smooth_winding
 from surfrbf.space.vectors import dot, minus, triple, units
 
 _LONGEST = 20.0  # In spacings: a handle with a longer girth is taken as real,
@@ -46,11 +47,13 @@ def false_handle_pins(mesh: Mesh, samples: Samples, cube: Floats, closed: bool) 
     support = np.max([np.einsum("kmc,kmc->km", way, sampled).mean(axis=1) for way in ways], axis=0)
     pending = (lengths < _SHORTEST * spacings) | (support < _SUPPORTED)
     pending &= np.abs(middles - cube[:3]).max(axis=1) <= cube[3]
+    inside = smooth_winding(samples.dipoles, middles, spacings / 4)[0] > 1 / 2
     while pending.any():
         loop = np.where(pending, lengths, np.inf).argmin()
         is_bridge = np.sum(normals[marks[loop]] * (loops[loop] - middles[loop])) > 0
+        is_cut = is_bridge and not inside[loop]  # A bridge within the solid stands between two pinholes.
         spots = np.vstack([middles[loop], loops[loop]])
-        values = np.full(len(spots), _PUSH * spacings[loop] * (1 if is_bridge else -1))
+        values = np.full(len(spots), _PUSH * spacings[loop] * (1 if is_cut else -1))
         values[0] *= 2
         pins.append(np.column_stack([spots, values, _SLACK * np.abs(values)]))
         pending &= np.linalg.norm(middles - middles[loop], axis=1) > (lengths + lengths[loop]) / 4
