@@ -6,11 +6,9 @@ Being sparse is not enough: a distant wall is sparse too, but its points lie in 
 import numpy as np
 
 from surfrbf.cloud.clean import FEWEST_POINTS
+from surfrbf.cloud.clumps import in_clumps
 from surfrbf.cloud.neighborhoods import NEIGHBORS, Neighborhoods
-from surfrbf.cloud.orient.clusters import cluster
-from surfrbf.cloud.orient.votes import RANKS
 from surfrbf.cloud.planes import LIFT, THICKNESS
-from surfrbf.cloud.scale import SHEET, defects_of
 from surfrbf.compute.jit import kernel, signed
 from surfrbf.compute.threads import spread
 from surfrbf.core.arrays import Flags, Floats, Indices, Ints, Singles
@@ -25,7 +23,6 @@ _ASKEW = 0.28  # The mean sine of a suspect's angle to its neighbors' planes: ne
 _APART = 1.6  # On a crease a point is askew too, but then its neighbors are not, and are about as sparse as it is.
 _ARC = 0.1  # The sine that given normals stay under between true neighbors.
 _IN_DUST, _SPREADINGS = 0.6, 2  # A suspect with this share of floating neighbors lies in their planes by chance.
-_CLUMP = 1000  # Points: a larger cloud of its own is a bush or a tree.
 _ALONE = 8.0  # A radius this many times that of most neighbors, at any angle.
 
 
@@ -38,40 +35,14 @@ def remove_strays(cloud: Neighborhoods, usual: float | None, is_dusty: bool) -> 
     usual = usual or float(np.median(cloud.radii[:: 1 + len(rows) // 10_000]))
     for attempt in range(_ROUNDS):
         floating = _floating(cloud, usual, _DUSTY if is_dusty else _SPARSE)
+        floating |= attempt == 0 and in_clumps(cloud)
         strays = floating | _lifted(cloud) if attempt < 2 else floating
         if len(rows) - np.count_nonzero(strays) < FEWEST_POINTS:
             return cloud, rows[:0] if is_part else rows
         cloud, rows = cloud.keeping(~strays), rows[~strays]
         if not floating.any():
             break
-    kept = ~_in_clumps(cloud)
-    return cloud.keeping(kept), rows if kept.all() else rows[kept]
-
-
-def _in_clumps(cloud: Neighborhoods) -> Flags:
-    """Points in small clouds of their own that have no sheet, as reflections leave them.
-
-    An ear or a hoof may have no sheet either, but the sheet that it grows from has it among its neighbors.
-    """
-    defects, found = defects_of(cloud), np.zeros(len(cloud.radii), bool)
-    suspects = np.flatnonzero(defects > SHEET)
-    if len(suspects) > len(found) / 4:  # Where noise is the rule, nothing stands out.
-        return found
-    suspects = suspects[defects[cloud.neighbors[suspects]].mean(axis=1) > SHEET]
-    if not suspects.size:
-        return found
-    renamed = np.full(len(found), -1, np.int32)
-    renamed[suspects] = np.arange(len(suspects))
-    others = renamed[cloud.neighbors[suspects]]
-    labels = cluster(others.clip(0), np.ascontiguousarray(others[:, RANKS] >= 0, np.float32), 0)[1]
-    for_sheet = cloud.neighbors[suspects][others < 0]
-    reached = renamed[cloud.neighbors[for_sheet[(renamed[cloud.neighbors[for_sheet]] < 0).mean(axis=1) > 1 / 2]]]
-    sizes, attached = np.bincount(labels), np.bincount(labels[reached[reached >= 0]], minlength=labels.max() + 1) > 0
-    small = np.flatnonzero((sizes >= NEIGHBORS) & (sizes < _CLUMP) & ~attached)
-    for members in (suspects[labels == label] for label in small):
-        least = np.linalg.eigvalsh(np.cov(cloud.tree.points[members].T))[0]
-        found[members] = least > np.median(cloud.radii[members]) ** 2 / 4  # A pole or a noisy patch is thinner.
-    return found
+    return cloud, rows
 
 
 def _lifted(cloud: Neighborhoods) -> Flags:

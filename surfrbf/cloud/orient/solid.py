@@ -49,7 +49,7 @@ def is_solid_in_dust(problem: Problem) -> bool:
         or problem.areas[~sure & (samples.spacings > 2 * np.median(samples.spacings))].sum() < 0.1 * problem.areas.sum()
     ):
         return False
-    rest = replace(problem, samples=samples._replace(areas=samples.areas * (sure + np.float32(1e-6))))
+    rest = replace(problem, samples=samples._replace(areas=np.where(sure, samples.areas, 1e-6 * samples.areas)))
     vectors = problem.vectors(problem.solve())
     return enclosure(rest, vectors * outward_signs(rest, vectors)[:, None]).holds
 

@@ -132,7 +132,7 @@ def _turns(field: Field, positions: Floats, spacings: Singles) -> Singles:
 
 
 def _wall_depths(field: Field, samples: Samples, rows: slice) -> Floats:
-    """Where the parabola of the function under each site comes back to zero; infinite in clutter, which has no inside."""
+    """Where the function under each site, as a parabola, comes back to zero. Clutter has no inside."""
     depths = samples.spacings[rows]
     values = evaluate(field, samples.dipoles.tree.points[rows] - depths[:, None] * samples.normals[rows])[:, 0]
     return np.where(samples.clutter[rows] > 0, np.inf, depths / np.maximum(1 + values / depths, 1e-3))
