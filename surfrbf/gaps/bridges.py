@@ -1,6 +1,7 @@
 """Finds a membrane for each gap that should have one: in a solid, and in a scene."""
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from surfrbf.core.arrays import Floats, Indices
 from surfrbf.gaps.caps import sample_caps
 from surfrbf.gaps.carving import carved
 from surfrbf.gaps.membrane import Membrane, joined
+from surfrbf.gaps.plinth import with_plinth
 from surfrbf.gaps.rays import Rays, find_crossings
 from surfrbf.gaps.rim import make_rim
 from surfrbf.gaps.spans import in_small_gaps, sample_triangles, to_span
@@ -20,7 +22,7 @@ from surfrbf.space.octree import SMALLEST_ROOT
 from surfrbf.space.regions import find_regions
 from surfrbf.space.tree import running_sums
 
-_POINTS_PER_CORNER = 100  # The work of the membrane beside a corner of the rim, in points of a tile.
+_POINTS_PER_TRIANGLE = 100  # The work of sampling one, in points of a tile.
 _NOWHERE = np.empty((0, 3))
 
 
@@ -39,9 +41,12 @@ def cap_solid(tiling: Tiling, triangles: Indices, samples: Samples, rays: Rays |
     """Every gap of a solid is closed. `triangles` (t, 3) span them."""
     if (rim := make_rim(samples, triangles)) is None:
         return Bridges()
-    work = running_sums(np.full(len(rim.samples), float(_POINTS_PER_CORNER)))
-    top, nodes, shares = find_regions(SMALLEST_ROOT, rim.tree, work, tiling.tile, lambda _, halves: halves > 0)
-    caps = tiling.map_small(sample_caps, ((rim, samples, top.cubes[node]) for node in nodes), shares)
+    rim, walls = with_plinth(tiling, rim, samples)
+    tree, tiles = samples.dipoles.tree, tiling.tiles(len(samples.spacings))
+    work = tiling.store.running_sums(running_sums(np.ones_like(samples.spacings[rows])) for rows in tiles)
+    top, nodes, shares = find_regions(SMALLEST_ROOT, tree, work, tiling.tile, lambda _, halves: halves > 0)
+    tiling.store.discard(work)
+    caps = chain(walls, tiling.map_small(sample_caps, ((rim, samples, top.cubes[node]) for node in nodes), shares))
     if rays is None or not len(rows := find_crossings(tiling, rays, triangles, samples)[1]):
         return Bridges(caps, rim.overshoots)
     return Bridges(
@@ -55,7 +60,7 @@ def span_scene(fitting: Fitting, gaps: Gaps, rays: Rays | None, fill: float | No
     if rays is not None:
         crossed = find_crossings(tiling, rays, gaps.triangles, samples)[0]
     chosen = gaps.triangles[to_span(gaps, samples, fill) & ~crossed]
-    tiles = tiling.tiles(len(chosen), _POINTS_PER_CORNER) if len(chosen) else []
+    tiles = tiling.tiles(len(chosen), _POINTS_PER_TRIANGLE) if len(chosen) else []
     is_small = in_small_gaps(chosen, samples)
     jobs = ((chosen[rows], is_small[rows], samples, fitting.field) for rows in tiles)
     return Bridges(tiling.map(sample_triangles, jobs), openings=gaps.spots[crossed])

@@ -18,7 +18,7 @@ _NEWTON_STEPS = 2
 
 def sample_caps(rim: Rim, samples: Samples, cube: Floats) -> Membrane:
     """Those in the `cube` (4,). The solid angle cannot tell a half from minus a half, but the samples can."""
-    membrane = _settled(rim, _crossed_cells(rim, samples, cube))
+    membrane = _settled(rim, crossed_cells(rim, samples, cube))
     membrane = membrane.rows(np.floor(winding_numbers(samples.dipoles, membrane.points)) == 0)
     gaps = rim.gaps[nearest(rim.tree, membrane.points, 1)[0][:, 0]]
     parts = [membrane.rows(rim.creased[gaps])]
@@ -27,13 +27,14 @@ def sample_caps(rim: Rim, samples: Samples, cube: Floats) -> Membrane:
     return joined(parts)
 
 
-def _crossed_cells(rim: Rim, samples: Samples, cube: Floats) -> Membrane:
-    """Down an octree, one point for each column of cells that the membrane crosses."""
+def crossed_cells(rim: Rim, samples: Samples, cube: Floats, finest: float = 0.0) -> Membrane:
+    """Down an octree, one point for each column of cells that the membrane crosses. None is split below `finest`."""
     middles, half, found = cube[None, :3].copy(), float(cube[3]), []
     for _ in range(DEEPEST):
         corners, depths = nearest(rim.tree, middles, 1)
         beside, (above, normals) = rim.samples[corners[:, 0]], heights(rim.arcs, middles, np.full(len(middles), half))
-        is_fine = 2 * half <= widest_cells(samples.spacings[beside], depths)
+        clearances = np.minimum(depths, nearest(samples.dipoles.tree, middles, 1)[1])
+        is_fine = 2 * half <= np.maximum(widest_cells(samples.spacings[beside], clearances), finest)
         upright = np.abs(normals).max(axis=1)
         on = is_fine & (np.abs(above) <= half * upright)
         feet = middles[on] - above[on, None] * normals[on]

@@ -6,7 +6,7 @@ import numpy as np
 
 from surfrbf.core.arrays import Floats, Indices, Ints, Singles
 
-_GRADING = 0.2  # The spacing, as a share of the distance from the rim: every block then holds a dozen samples.
+_GRADING = 0.2  # The spacing, as a share of the distance from the scan: every block then holds a dozen samples.
 
 
 class Membrane(NamedTuple):
@@ -27,7 +27,7 @@ def joined(parts: list[Membrane]) -> Membrane:
 
 
 def widest_cells(at_rim: Singles, depths: Singles) -> Singles:
-    """For these spacings at the rim and distances from it. Cells are powers of two, so they average the spacing."""
+    """For these spacings at the rim and distances from the scan. As powers of two, cells average the spacing."""
     return np.maximum(np.float32(np.sqrt(2)) * at_rim, np.float32(_GRADING) * depths)
 
 

@@ -23,7 +23,7 @@ _BEYOND = 2.0  # In spacings: far enough from the rim to be clear of its raggedn
 
 
 class Rim(NamedTuple):
-    """arcs : the loops.
+    """arcs, starts : the loops, and the rows (loops + 1,) of `arcs.corners` at which they begin.
     tree : their corners, indexed.
     samples, gaps : (r,) the sample beside each corner, and the number of its gap.
     creased : for each gap, whether its rim is a crease.
@@ -31,6 +31,7 @@ class Rim(NamedTuple):
     """
 
     arcs: Arcs
+    starts: Ints
     tree: PointTree
     samples: Ints
     gaps: Indices
@@ -50,7 +51,8 @@ def make_rim(samples: Samples, triangles: Indices) -> Rim | None:
     chords = points[after] - points[before]
     onward = units(np.cross(normals, chords)) * spacings[:, None]
     points = points + _SHORTFALL * onward
-    arcs = make_arcs(np.insert(points, starts[1:], points[starts[:-1]], axis=0), starts + np.arange(len(starts)))
+    corners, starts = np.insert(points, starts[1:], points[starts[:-1]], axis=0), starts + np.arange(len(starts))
+    arcs = make_arcs(corners, starts)
     turns = np.abs(angles(arcs, points + _BEYOND * onward))
     used, renamed = np.unique(triangles, return_inverse=True)
     gaps = label_parts(renamed.reshape(-1, 3).astype(np.int32), len(used))[np.searchsorted(used, rows)]
@@ -58,7 +60,7 @@ def make_rim(samples: Samples, triangles: Indices) -> Rim | None:
     across = normals * spacings[:, None]
     overshoots = (points[:, None] + _BEYOND * np.stack([onward, across, -across], axis=1))[creased[gaps]].reshape(-1, 3)
     tree, order = index_points(points)
-    return Rim(arcs, tree, rows[order], gaps[order], creased, overshoots)
+    return Rim(arcs, starts, tree, rows[order], gaps[order], creased, overshoots)
 
 
 def _in_loops(edges: Ints) -> tuple[Ints, Ints]:

@@ -1,4 +1,4 @@
-"""The rows of one block's least-squares problem: surface points, off-surface points, anchors and pins.
+"""The rows of one block's least-squares problem: surface points, off-surface points, anchors, context and pins.
 
 Each row has a position in the block's coordinates, a value, and a weight that is one over the error it may have.
 Off-surface points come in pairs, one on either side of a sample, and their row holds the difference of the two values.
@@ -25,7 +25,8 @@ from surfrbf.space.winding import probe_cloud
 WEIGHT, VALUE, PARTNER, LINES = 3, 4, 5, 8  # The lines of the rows' array after x, y and z; a partner takes three.
 MOST_POINTS = 2048
 _MOST_PAIRED = 256
-MOST_ROWS = MOST_POINTS + 3 * _MOST_PAIRED + 40 * WIDTH  # With room for anchors, pins and padding.
+_MOST_CONTEXT = 192
+MOST_ROWS = MOST_POINTS + 3 * _MOST_PAIRED + 2 * _MOST_CONTEXT + 16 * WIDTH  # With room for anchors, pins and padding.
 
 _FINEST = 5e-4  # In half-sides: a tighter tolerance would chase the rounding of float32.
 _FADING = 1.3  # Outside its own cube a block counts less, and a point's weight falls by this much per half-side.
@@ -45,6 +46,10 @@ _ANCHOR_SPACINGS = 2.0  # Closer to the data than this, an anchor's distance is 
 _WINDING_SLOPE = 3.0  # From the winding number's offset from a half to the sine of the angle above a hole's rim.
 _SURE = 0.6  # An anchor with a smaller sine lies in a gap of the data, near the surface that will bridge it.
 _SURE_WEIGHT, _UNSURE_WEIGHT = 2.0, 0.3  # Over the anchor's distance.
+_FEW_POINTS = 20  # With fewer, a block needs context.
+_CONTEXT_REACH = 3.0  # In half-sides.
+_CONTEXT_ERROR = 0.01  # In half-sides, at one half-side outside the block's cube; it grows with the square.
+_CONTEXT_OFFSET = 0.1  # In half-sides, at least.
 
 
 class Block(NamedTuple):
@@ -212,6 +217,27 @@ def _anchor_rows(samples: Samples, closed: bool, block: Block, scales: Scales, r
 
 
 @inline
+def _context_rows(samples: Samples, block: Block, scales: Scales, found: Indices, rows: Singles, row: int) -> int:
+    """A thinned view of the surroundings, for a block whose own points are too few to fix its shape."""
+    tree = samples.dipoles.tree
+    for at in range(gather(tree, block.middle, _CONTEXT_REACH * block.half, found, signed(_MOST_CONTEXT))):
+        sample = signed(found[at])
+        u = _local(tree.points, sample, block)
+        if _reach(u) > SUPPORT:
+            allowed = (
+                scales.allowed
+                + _CONTEXT_ERROR * (_reach(u) - 1) ** 2
+                + NOISE_BOUND * samples.noise[sample] / block.half
+            )
+            offset = (1 - 2 * (at & 1)) * max(_OFFSET_SPACINGS * samples.spacings[sample] / block.half, _CONTEXT_OFFSET)
+            weight = samples.confidence[sample] / (allowed + 2 * _SLOPE_ERROR * abs(offset))
+            _set(rows, row, u, 1 / allowed, 0.0)
+            _set(rows, row + 1, along(u, offset, triple(samples.normals, sample)), weight, offset)
+            row += 2
+    return row
+
+
+@inline
 def _pin_rows(pins: Floats, block: Block, rows: Singles, row: int) -> int:
     for pin in range(len(pins)):
         u = _local(pins, pin, block)
@@ -233,5 +259,7 @@ def fill_rows(samples: Samples, targets: Targets, block: Block, found: Indices, 
     else:
         scales = Scales(0.0, 0.0, _FINEST, _FINEST)
     count = _anchor_rows(samples, targets.closed, block, scales, rows, last_pair)
+    if 0 < points < _FEW_POINTS:
+        count = _context_rows(samples, block, scales, found[1], rows, count)
     count = _pad(rows, _pin_rows(targets.pins, block, rows, count))
     return Layout(points, first_pair, last_pair, count), scales
