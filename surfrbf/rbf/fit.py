@@ -28,6 +28,7 @@ _FLATTENED, _LOOSENING = 0.15, 3.0
 _SOFTENED = 0.08  # The share of the slope that the penalty may cost. With more, a thin fin can lose all of its own.
 _UNSOFTENED = 1.0  # The sum of squares that it may cost if the points must be met: one point's allowed error.
 _CROSSED, _FIRMING = 0.4, 3.0  # Below this share of an anchor's value, a fit is made again with firmer anchors.
+_CROSSED_IN_GAP = 0.2  # There the anchors are rougher.
 _ATTEMPTS = 4
 _PIECE = 128  # Blocks: a few milliseconds of work.
 
@@ -151,9 +152,9 @@ def _crosses_anchor(field: Field, node: int, rows: Singles, layout: Layout) -> b
 
     Beyond a sharp crease, the two faces continued as a cross fit the points better than any rounded edge.
     """
-    crossed = 0
+    crossed, least = 0, _CROSSED if layout.rows <= layout.last_pair + ANCHOR_ROWS else _CROSSED_IN_GAP
     for at in range(layout.last_pair, min(layout.last_pair + ANCHOR_ROWS, layout.rows), WIDTH):
         wanted = load(rows, VALUE * rows.shape[1] + at)
         sure = load(rows, WEIGHT * rows.shape[1] + at) * abs(wanted) > 1.0
-        crossed |= bits(sure & (block_value(field, node, take(rows, at)) * wanted < _CROSSED * wanted * wanted))
+        crossed |= bits(sure & (block_value(field, node, take(rows, at)) * wanted < least * wanted * wanted))
     return crossed != 0

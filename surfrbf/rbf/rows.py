@@ -46,7 +46,7 @@ _ANCHOR_SPACINGS = 2.0  # Closer to the data than this, an anchor's distance is 
 _WINDING_SLOPE = 3.0  # From the winding number's offset from a half to the sine of the angle above a hole's rim.
 _SURE = 0.6  # An anchor with a smaller sine lies in a gap of the data, near the surface that will bridge it.
 _SURE_WEIGHT, _UNSURE_WEIGHT = 2.0, 0.3  # Over the anchor's distance.
-_FEW_POINTS = 20  # With fewer, a block needs context.
+_FEW_POINTS = 20  # With fewer, a block needs context as one in a gap does.
 _CONTEXT_REACH = 3.0  # In half-sides.
 _CONTEXT_ERROR = 0.01  # In half-sides, at one half-side outside the block's cube; it grows with the square.
 _CONTEXT_OFFSET = 0.1  # In half-sides, at least.
@@ -196,12 +196,14 @@ def _pair_rows(
 
 
 @inline
-def _anchor_rows(samples: Samples, closed: bool, block: Block, scales: Scales, rows: Singles, row: int) -> int:
-    """A lattice of rough signed distances, which rules out false sheets."""
+def _anchor_rows(
+    samples: Samples, closed: bool, block: Block, scales: Scales, rows: Singles, row: int
+) -> tuple[int, bool]:
+    """A lattice of rough signed distances, which rules out false sheets; and whether a gap passes through it."""
     gap = False
     for at in range(0, ANCHOR_ROWS, WIDTH):
         if at and not row and not gap:
-            return at
+            return at, gap
         u = take(_ANCHORS, at)
         winding, height, distance = probe_cloud(
             samples.dipoles, scaled(u, splat(block.half)), block.middle, 1 / block.half
@@ -213,12 +215,12 @@ def _anchor_rows(samples: Samples, closed: bool, block: Block, scales: Scales, r
         weight = where(clear, where(unsure, _UNSURE_WEIGHT, _SURE_WEIGHT * block.firmness) / distance, 0.0)
         for line, values in enumerate((*u, weight, where(clear, sine * distance, 0.0))):
             store(rows, line * rows.shape[1] + row + at, values)
-    return row + ANCHOR_ROWS
+    return row + ANCHOR_ROWS, gap
 
 
 @inline
 def _context_rows(samples: Samples, block: Block, scales: Scales, found: Indices, rows: Singles, row: int) -> int:
-    """A thinned view of the surroundings, for a block whose own points are too few to fix its shape."""
+    """A thinned view of the surroundings, from which a block carries the surface smoothly across a gap."""
     tree = samples.dipoles.tree
     for at in range(gather(tree, block.middle, _CONTEXT_REACH * block.half, found, signed(_MOST_CONTEXT))):
         sample = signed(found[at])
@@ -258,8 +260,8 @@ def fill_rows(samples: Samples, targets: Targets, block: Block, found: Indices, 
         last_pair = _pad(rows, _pair_rows(samples, block, scales, near, rows, first_pair, targets.with_tangents))
     else:
         scales = Scales(0.0, 0.0, _FINEST, _FINEST)
-    count = _anchor_rows(samples, targets.closed, block, scales, rows, last_pair)
-    if 0 < points < _FEW_POINTS:
+    count, in_gap = _anchor_rows(samples, targets.closed, block, scales, rows, last_pair)
+    if (in_gap and targets.closed) or 0 < points < _FEW_POINTS:  # An open scene's gaps are small, or stay open.
         count = _context_rows(samples, block, scales, found[1], rows, count)
     count = _pad(rows, _pin_rows(targets.pins, block, rows, count))
     return Layout(points, first_pair, last_pair, count), scales
