@@ -5,9 +5,10 @@ The blocks in a wide gap each see only a part of its rim, so their own fits woul
 
 import numpy as np
 
+from surfrbf.cloud.neighborhoods import NEIGHBORS
 from surfrbf.cloud.samples import Samples
 from surfrbf.compute.tiling import Tiling
-from surfrbf.core.arrays import Floats
+from surfrbf.core.arrays import Floats, Indices
 from surfrbf.gaps.membrane import Membrane
 from surfrbf.rbf.field import Field, evaluate
 from surfrbf.rbf.fit import fit_field
@@ -16,11 +17,12 @@ from surfrbf.rbf.targets import make_targets
 from surfrbf.space.frame import bounds
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.octree import Octree
-from surfrbf.space.tree import build_tree
+from surfrbf.space.ordering import index_points
+from surfrbf.space.tree import PointTree, build_tree, points_in
 from surfrbf.space.vectors import lengths
 from surfrbf.space.winding import make_dipoles
 
-_BAND = 16  # Samples around each corner of the rim: enough rows of them to show the curvature.
+_BAND = 0.1  # Of the gap's width: enough to show the curvature that carries across it.
 _NEWTON_STEPS = 6
 
 
@@ -40,10 +42,19 @@ def projected(membrane: Membrane, field: Field) -> Membrane:
     return membrane._replace(points=points, normals=normals).rows(np.abs(above) < membrane.spacings / 10)
 
 
+def _around(corners: Floats, tree: PointTree) -> Indices:
+    """The samples along the rim, and a thinned band behind them whose width goes with the gap's."""
+    near = np.unique(nearest(tree, corners, min(NEIGHBORS, len(tree.points)))[0])
+    low, high = bounds(corners)
+    width = _BAND * float((high - low).max())
+    wide = points_in(tree, (low + high) / 2, (high - low).max() / 2 + width, MOST_POINTS // 2)
+    wide = wide[nearest(index_points(corners)[0], tree.points[wide], 1)[1] < width]
+    return np.union1d(near[:: 1 + 2 * len(near) // MOST_POINTS], wide)
+
+
 def _fit_around(corners: Floats, samples: Samples) -> Field:
     """A field of one block. It is fitted as an open sheet, since the winding number would pull it flat."""
-    rows = np.unique(nearest(samples.dipoles.tree, corners, min(_BAND, len(samples.spacings)))[0])
-    rows = rows[:: 1 + len(rows) // MOST_POINTS]
+    rows = _around(corners, samples.dipoles.tree)
     tree = build_tree(samples.dipoles.tree.points[rows], in_morton_order=False)
     columns = {name: values[rows] for name, values in samples._asdict().items() if isinstance(values, np.ndarray)}
     band = samples._replace(dipoles=make_dipoles(tree, columns["normals"], columns["spacings"] ** 2), **columns)
