@@ -1,0 +1,87 @@
+"""Text tables with one point a row: XYZ, CSV, ASC, TXT and PTS."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from surfrbf.core.arrays import Floats
+from surfrbf.core.geometry import Cloud
+from surfrbf.errors import InputError
+from surfrbf.io.columns import POINT_NAMES, cloud_from_columns, find_triple, plain_name, useful_columns
+from surfrbf.io.formats.text import expect_end, to_count
+from surfrbf.io.formats.unnamed import cloud_from_unnamed
+from surfrbf.io.tables.cells import is_text, quoted
+from surfrbf.io.tables.decimal_mark import UnclearMarkError
+from surfrbf.io.tables.head import Head, read_head
+from surfrbf.io.tables.lines import Lines, open_lines
+from surfrbf.io.tables.numbers import read_rows
+from surfrbf.io.tables.rows import Layout
+from surfrbf.io.tables.separator import COMMENT
+from surfrbf.io.tables.subject import Subject
+
+_POINTS = Subject(3, lambda names: bool(find_triple(names, POINT_NAMES)))
+_DEGREES = {"lat", "latitude", "lon", "long", "longitude"}
+# An Esri ASCII grid gives its cell size within its six lines of header.
+_GRID_HEADER_LINES = 6
+
+
+def read(path: Path) -> Cloud:
+    """The rows after any titles. Columns go by the header's names or, without one, by their values."""
+    with open_lines(path) as lines:
+        if any(line.lower().startswith("cellsize") for line in lines.peek(_GRID_HEADER_LINES)):
+            raise InputError("it is an Esri ASCII grid, not a table of points; export the grid as XYZ")
+        head = read_head(lines, subject=_POINTS)
+        names = head.names if head.names and _POINTS.recognizes(head.names) else None
+        if names and not any(not is_text(cell) for row in head.rows for cell in row):
+            raise InputError("no row of numbers follows its header")
+        columns = useful_columns(names) if names else _leading_numbers(head, lines.number + 1)
+        try:
+            layout = head.layout(columns)
+        except UnclearMarkError as error:
+            raise InputError(f"{error}; use a decimal point, and no thousands separator") from error
+        rows = _read_blocks(lines, layout, _announced_count(head.preamble))
+    if names:
+        return cloud_from_columns(names, dict(zip(columns, rows.T, strict=True)))
+    return cloud_from_unnamed(rows, path)
+
+
+def _leading_numbers(head: Head, line_number: int) -> list[int]:
+    """The columns to read in a table that does not name x, y and z: the numbers at the start of its first row."""
+    row = head.rows[0] if head.rows else ()
+    if len(row) < _POINTS.numbers or all(map(is_text, row)):
+        raise InputError(
+            "not a table of points: it has no header naming x, y and z, and no row starting with 3 numbers"
+        )
+    if head.names and head.header_line.strip() == head.preamble[-1] and all(head.names[1:]):
+        if _DEGREES.intersection(map(plain_name, head.names)):
+            raise InputError("its coordinates are latitude and longitude; project them to meters first")
+        if len(row) == len(head.names) > _POINTS.numbers and not COMMENT.match(head.header_line):
+            raise InputError(f"the header {quoted(head.header_line)} does not say which columns are x, y and z")
+    if is_text(row[0]):
+        raise InputError(
+            f"line {line_number}: {quoted(row[0])} is not a number; add a header that names the columns x, y and z"
+        )
+    columns = list(range(min(len(row), head.width)))
+    if head.separator in ("\t", " "):  # Repeated to line up the columns.
+        filled = [index for index in columns if any(any(other[index : index + 1]) for other in head.rows)]
+        columns = filled if len(filled) >= _POINTS.numbers else columns
+    ends = (count for count, index in enumerate(columns) if not row[index] or is_text(row[index]))
+    return columns[: next((count for count in ends if count >= _POINTS.numbers), None)]
+
+
+def _announced_count(preamble: Sequence[str]) -> int | None:
+    """The number that stands alone just above the data, as in PTS and CloudCompare's files."""
+    return to_count(preamble[-1], "points") if preamble and preamble[-1].isdecimal() else None
+
+
+def _read_blocks(lines: Lines, layout: Layout, count: int | None) -> Floats:
+    """All rows. A file that counts its rows may go on with further counted blocks, one for each scan."""
+    if count is None:
+        return read_rows(lines, layout)
+    blocks = [read_rows(lines, layout, count)]
+    while len(words := lines.peek_words()) == 1 and words[0].isdecimal():
+        count = to_count(lines.take_words()[0], "points")
+        blocks.append(read_rows(lines, layout, count))
+    expect_end(lines, count)
+    return np.concatenate(blocks)
