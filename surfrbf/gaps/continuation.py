@@ -56,7 +56,7 @@ def _fit_around(corners: Floats, samples: Samples) -> Field:
     """A field of one block. It is fitted as an open sheet, since the winding number would pull it flat."""
     rows = _around(corners, samples.dipoles.tree)
     tree = build_tree(samples.dipoles.tree.points[rows], in_morton_order=False)
-    columns = {name: values[rows] for name, values in samples._asdict().items() if isinstance(values, np.ndarray)}
+    columns: dict = {name: values[rows] for name, values in samples._asdict().items() if isinstance(values, np.ndarray)}
     band = samples._replace(dipoles=make_dipoles(tree, columns["normals"], columns["spacings"] ** 2), **columns)
     low, high = bounds(tree.points)
     cube = np.r_[(low + high) / 2, lengths(high - low) / 2]

@@ -39,7 +39,7 @@ def add_membranes(fitting: Fitting, bridges: Bridges, fitted: PointTree, accurac
     log.info("Bridging the gaps")
     added = table.arrays()
     dipoles = _index(tiling, added.pop("points"), added["normals"], added["spacings"])
-    columns = {name: stacked(tiling, getattr(samples, name), rows) for name, rows in added.items()}
+    columns: dict = {name: stacked(tiling, getattr(samples, name), rows) for name, rows in added.items()}
     fitting.samples = samples._replace(dipoles=grafted_dipoles(tiling, samples.dipoles, dipoles), **columns)
     is_same = len(fitted.points) == len(samples.spacings)
     tree = fitting.samples.dipoles.tree if is_same else grafted(tiling, fitted, dipoles.tree)

@@ -22,7 +22,7 @@ from surfrbf.space.neighbors import nearest
 from surfrbf.space.vectors import units
 
 CREASE = np.pi / 3  # Where a surface turns by more than this, it is no longer the same face.
-_CELL = 2.0  # In spacings: no gap is missed, and the survey takes a tenth of the time of a mesh.
+_CELL, _GLANCE = 2.0, 5.0  # In spacings: cells that miss no gap, and cells that miss none as wide as a block.
 
 
 class Gaps(NamedTuple):
@@ -38,8 +38,15 @@ class Gaps(NamedTuple):
     unsupported: Flags
 
 
-def find_gaps(tiling: Tiling, field: Field, sizing: SizingField, samples: Samples) -> Gaps:
-    sizes = tiling.gathered(len(sizing.areas), lambda rows: _CELL * np.sqrt(sizing.areas[rows] / sizing.stride))
+def find_gaps(tiling: Tiling, field: Field, sizing: SizingField, samples: Samples, closed: bool) -> Gaps:
+    """A scene always has a border. Most solids have no gap too wide for the blocks, and a glance shows that."""
+    if closed and not (glanced := _survey(tiling, field, sizing, samples, _GLANCE)).unsupported.any():
+        return glanced
+    return _survey(tiling, field, sizing, samples, _CELL)
+
+
+def _survey(tiling: Tiling, field: Field, sizing: SizingField, samples: Samples, cell: float) -> Gaps:
+    sizes = tiling.gathered(len(sizing.areas), lambda rows: cell * np.sqrt(sizing.areas[rows] / sizing.stride))
     layout, table = make_layout(tiling, field, sizing._replace(sizes=sizes), None, 1.0), tiling.store.table()
     regions, shares, splits = divide(tiling, layout)
     for gaps in tiling.map_small(_gaps_in, ((layout, splits, region, samples) for region in regions), shares):

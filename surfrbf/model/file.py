@@ -30,7 +30,7 @@ _ROUNDING = 1e-12  # A block's middle, reached by another order of sums, differs
 def save_parts(surface: SurfaceParts, path: str | Path, tiling: Tiling) -> None:
     sizing, outline, palette = surface.sizing, surface.outline, surface.palette
     values = {
-        VERSION_KEY: VERSION,
+        VERSION_KEY: 1,
         "corner": surface.frame.corner,
         "side": surface.frame.side,
         "diagonal": surface.diagonal,
@@ -44,12 +44,10 @@ def save_parts(surface: SurfaceParts, path: str | Path, tiling: Tiling) -> None:
         "max_faces": surface.max_faces,
     }
     if outline is not None:
-        values |= {
-            "outline_points": outline.tree.points,
-            "outline_spacings": outline.spacings,
-            "outline_fill": outline.fill,
-            "outline_openings": outline.openings,
-        }
+        values |= {"outline_points": outline.tree.points, "outline_spacings": outline.spacings}
+        openings = outline.openings if len(outline.openings) else None
+        if outline.fill is not None or openings is not None:  # Otherwise a reader of version 1 gets the same mesh.
+            values |= {VERSION_KEY: VERSION, "outline_fill": outline.fill, "outline_openings": openings}
     if palette is not None:
         values |= {"palette_points": palette.tree.points, "palette_colors": palette.colors}
     write_archive(

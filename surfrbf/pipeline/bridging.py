@@ -23,7 +23,7 @@ def bridge(fitting: Fitting, scan: Scan, fitted: PointTree, options: Options) ->
     tiling, closed, count = fitting.tiling, fitting.targets.closed, len(scan.tree.points)
     fill, accuracy = (scan.frame.unit_length(length, scan.diagonal) for length in (options.fill, options.accuracy))
     sizing = make_sizing_field(tiling, fitting.field, fitting.samples, count)
-    gaps = find_gaps(tiling, fitting.field, sizing, fitting.samples)
+    gaps = find_gaps(tiling, fitting.field, sizing, fitting.samples, closed)
     rays = _rays(scan, options) if len(gaps.depths) else None
     if closed:
         bridges = cap_solid(tiling, gaps.triangles[gaps.unsupported], fitting.samples, rays)

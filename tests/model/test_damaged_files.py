@@ -13,6 +13,7 @@ from surfrbf.model.layout import LAYOUT
 from surfrbf.rbf.field import evaluate
 
 thorough = settings(max_examples=300, deadline=None, derandomize=True, database=None)
+VERSION_2 = {"surfrbf_surface": np.array(2), "outline_fill": np.array(0.1), "outline_openings": np.full((1, 3), 0.5)}
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +24,7 @@ def path(tmp_path_factory):
 @pytest.fixture(scope="module")
 def arrays(files):
     with np.load(files / "hills-v1.npz") as model:
-        return dict(model)
+        return dict(model) | VERSION_2
 
 
 def load(path):
@@ -69,7 +70,7 @@ def test_a_wrong_value_with_a_right_checksum_keeps_indices_in_bounds(arrays, pat
         assert evaluate(field, surface.sizing.tree.points).shape == (len(surface.sizing.sizes), 4)
 
 
-@pytest.mark.parametrize("name", sorted(set(LAYOUT) - {"surfrbf_surface", "resolution", "max_faces"}))
+@pytest.mark.parametrize("name", sorted(set(LAYOUT) - {"resolution", "max_faces", *VERSION_2}))
 def test_an_array_that_is_missing_or_misshapen_is_named(arrays, path, name):
     others = {key: array for key, array in arrays.items() if key != name}
     for change in ({}, {name: arrays[name][None]}, {name: arrays[name].astype(complex)}):
@@ -80,7 +81,7 @@ def test_an_array_that_is_missing_or_misshapen_is_named(arrays, path, name):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"surfrbf_surface": 2}, "version 2, and this surfrbf reads up to 1; upgrade"),
+        ({"surfrbf_surface": 3}, "version 3, and this surfrbf reads up to 2; upgrade"),
         ({"support": 1.5}, "support"),
         ({"side": np.nan}, "side holds an impossible value"),
         ({"splits": np.ones(9, np.uint8)}, "splits"),
