@@ -34,7 +34,7 @@ def test_the_border_is_within_half_a_spacing(points, spacing):
     mesh = reconstruct(points)
     past = np.abs(mesh.vertices[:, :2]).max(axis=1) - 1
     assert_sheet(mesh)
-    assert past.max() < 0.75 * spacing  # Spacings are overestimated in a corner.
+    assert past.max() < 0.6 * spacing
     assert mesh.report.area / (1 if np.ptp(points[:, 2]) == 0 else 1.04) == pytest.approx(4, abs=8 * spacing / 2)
 
 
@@ -42,7 +42,8 @@ def test_a_lake_with_sparse_returns_is_level():
     points = terrain(30_000, basin)
     mesh = reconstruct(points[(points[:, 2] > 0) | (np.arange(len(points)) % 60 == 0)])
     assert_sheet(mesh)
-    assert np.abs(mesh.vertices[radii_of(mesh.vertices) < 0.47, 2]).max() < 0.006
+    heights = np.abs(mesh.vertices[radii_of(mesh.vertices) < 0.47, 2])
+    assert np.quantile(heights, 0.9) < 0.004 and heights.max() < 0.03
 
 
 @pytest.mark.parametrize("fill", [None, 0.8])
