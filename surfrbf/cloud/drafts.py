@@ -11,7 +11,7 @@ from surfrbf.cloud.orient.clusters import Graph
 from surfrbf.cloud.orient.problem import Problem
 from surfrbf.cloud.orient.votes import RANKS
 from surfrbf.cloud.samples import Drafted, draft_samples
-from surfrbf.cloud.scale import choose_scales
+from surfrbf.cloud.scale import choose_scales, unthinned
 from surfrbf.cloud.sorting import Scan
 from surfrbf.cloud.strays import remove_strays
 from surfrbf.compute.threads import take_rows
@@ -25,9 +25,11 @@ _WHOLE = 130_000  # Up to so many samples are each oriented by themselves. Of mo
 
 
 class Assumptions(NamedTuple):
-    """Whether a scan may have strays; whether all that is sparse and no sheet is; and whether it has thin walls."""
+    """Whether the points are raw, and so may need cleaning and thinning; whether all that is sparse and no sheet is
+    dust; and whether close sheets are thin walls.
+    """
 
-    strays: bool = True
+    raw: bool = True
     dust: bool = False
     thin_walls: bool = True
 
@@ -111,11 +113,11 @@ def _draft(
     cloud = find_neighborhoods(
         subtree(tree, rows), _unit_or_zero(given) if given is not None and any_known(given) else None
     )
-    if assumed.strays:
+    if assumed.raw:
         cloud, kept = remove_strays(cloud, usual, assumed.dust)
         if not (rows := rows[kept]).size:
             return None
-    scales = choose_scales(cloud, assumed.thin_walls)
+    scales = choose_scales(cloud, assumed.thin_walls) if assumed.raw else unthinned(len(rows))
     samples, graph = draft_samples(
         cloud, scales, None if rays is None else rays[rows], assumed.thin_walls, int(share * len(rows))
     )

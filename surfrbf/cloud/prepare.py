@@ -68,7 +68,7 @@ def _skinned(tiling: Tiling, scan: Scan, skin: Iterable[Cloud]) -> Prepared:
     unit, spilled = Frame(np.zeros(3), 1.0), spill(tiling, skin)
     require_enough(spilled.read, "outermost")
     fitted = Scan(unit, *sort_cloud(tiling, Cloud.from_columns(spilled.table.arrays()), unit), spilled.read, 0, 0)
-    return _sampled(tiling, fitted, Options(closed=True), Assumptions(strays=False))[0]._replace(scan=scan)
+    return _sampled(tiling, fitted, Options(closed=True), Assumptions(raw=False))[0]._replace(scan=scan)
 
 
 def _sampled(tiling: Tiling, scan: Scan, options: Options, assumed: Assumptions) -> tuple[Prepared, float]:
@@ -76,7 +76,7 @@ def _sampled(tiling: Tiling, scan: Scan, options: Options, assumed: Assumptions)
     rays, viewpoint = _viewpoints(scan, options)
     while True:
         drafts = draft_tiles(tiling, scan, rays, assumed)
-        if assumed.strays and not assumed.dust and is_solid_in_dust(drafts.problem):
+        if assumed.raw and not assumed.dust and is_solid_in_dust(drafts.problem):
             assumed = assumed._replace(dust=True)
             continue
         decision = decide(drafts.problem, options.closed, viewpoint, rays is not None)

@@ -87,12 +87,14 @@ def draft_samples(
     steps = np.float32(_STEP_TO_NOISE) * _by_region(steps_to_nearest(cloud, vectors), strides)
     noise = np.clip(steps, np.float32(_LEAST_NOISE) * roughness * ~believed, roughness)
     votes = edge_votes(cloud, vectors, noise)
-    known, settled = known_sides(cloud, vectors, believed, votes, None if viewpoints is None else viewpoints[rows])
+    known, trusts, settled = known_sides(
+        cloud, vectors, believed, votes, None if viewpoints is None else viewpoints[rows]
+    )
     if settled:
         confidence, labels, graph = believed.astype(np.float32), np.zeros(len(rows), np.int32), Graph.of(1)
     else:
         confidence = np.clip((agreement(cloud, votes) - _DOUBTED) / (_BACKED - _DOUBTED), 0, 1)
-        confidence[rods], trusts = 1, known.copy()
+        confidence[rods] = 1
         rods = rods[known[rods] == 0]
         trusts[rods], known[rods] = 1, _CONVEX
         weigh(cloud, votes, np.maximum(confidence, np.float32(_LEAST_SAY)), trusts)

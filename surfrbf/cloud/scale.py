@@ -47,6 +47,11 @@ class Scales(NamedTuple):
         return np.abs(np.einsum("nc,nc->n", wider, normals)) >= 0.5 * np.einsum("nc,nc->n", wider, wider)
 
 
+def unthinned(count: int) -> Scales:
+    nowhere = np.zeros(count, bool)
+    return Scales(np.ones(count, np.int64), nowhere, nowhere, np.zeros((-(-count // _WIDER), 3), np.float32))
+
+
 def choose_scales(cloud: Neighborhoods, with_thin_walls: bool) -> Scales:
     count = len(cloud.radii)
 

@@ -29,7 +29,7 @@ _ALONE = 8.0  # A radius this many times that of most neighbors, at any angle.
 def remove_strays(cloud: Neighborhoods, usual: float | None, is_dusty: bool) -> tuple[Neighborhoods, Ints]:
     """The neighborhoods of the remaining points, and their rows in `cloud`.
 
-    `usual` is the median radius of a larger cloud that this is a part of. Then there may be no rows, and no new neighborhoods.
+    `usual` is the median radius of a larger cloud that this is a part of. Then there may be no rows.
     """
     rows, is_part = np.arange(len(cloud.radii)), usual is not None
     usual = usual or float(np.median(cloud.radii[:: 1 + len(rows) // 10_000]))

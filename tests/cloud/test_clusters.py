@@ -7,13 +7,13 @@ import pytest
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from surfrbf.cloud.orient.clusters import merge_clusters
+from surfrbf.cloud.orient.clusters import Graph, merge_clusters
 
 pytestmark = pytest.mark.quick
 
 
 def merged(count, ends, votes):
-    return merge_clusters(count, np.array(ends, np.int32, order="C"), np.array(votes, np.float32), len(votes))
+    return merge_clusters(Graph(count, np.array(ends, np.int32, order="C"), np.array(votes, np.float32)))
 
 
 def random_ends(rng, count, edges):

@@ -14,24 +14,27 @@ _NEARLY_ALL = 0.998  # If this share of the given normals holds, the fit can do 
 _COMMON = 0.1  # With this share of conflicts, the given sides are arbitrary.
 _OF_FILE, _OF_RAY = 0.45, 1.5  # Squared, on an edge: neighbors can outvote a stray flipped normal, but never a ray.
 _GRAZING = 0.15  # A normal with a smaller cosine to a ray may point either way.
+GUESS = 1e-3  # The weight of weak evidence: it turns a piece as a whole, and parts one only where the votes are faint.
 _MOST_HIDDEN = 0.25  # One scan hides a few of its points along its silhouettes; merged scans hide half or more.
 
 
 def known_sides(
     cloud: Neighborhoods, vectors: Singles, believed: Flags, votes: Singles, viewpoints: Floats | None
-) -> tuple[Singles, bool]:
-    """(n,) the weight of the evidence that each vector points outside; and whether the file settles them all."""
-    known, settled = np.zeros(len(vectors), np.float32), False
+) -> tuple[Singles, Singles, bool]:
+    """(n,) the evidence that each vector points outside; (n,) the trust in it beside its neighbors'; and whether the
+    file settles them all. A file's normals only turn a piece as a whole: merged files may each have their own outside.
+    """
+    trusts, settled = np.zeros(len(vectors), np.float32), False
     if believed.any():
         some = subsample(np.flatnonzero(believed))
         among_given = votes[some][believed[cloud.neighbors[some][:, RANKS]]]
         if np.count_nonzero(among_given < _CONFLICT) < _COMMON * len(among_given):
-            known[believed] = _OF_FILE
+            trusts[believed] = _OF_FILE
             settled = bool(believed.mean() > _NEARLY_ALL and np.count_nonzero(votes < _CONFLICT) < _RARE * votes.size)
-    if viewpoints is not None:
-        rays = np.nan_to_num(facing(vectors, viewpoints - cloud.tree.points))
-        known, settled = np.where(rays == 0, known, np.float32(_OF_RAY) * rays), False
-    return known, settled
+    if viewpoints is None:
+        return np.float32(GUESS) * trusts, trusts, settled
+    rays = np.float32(_OF_RAY) * np.nan_to_num(facing(vectors, viewpoints - cloud.tree.points))
+    return np.where(rays == 0, np.float32(GUESS) * trusts, rays), np.where(rays == 0, trusts, rays), False
 
 
 def facing(vectors: Singles, ways: Floats) -> Singles:

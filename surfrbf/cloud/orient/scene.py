@@ -3,7 +3,7 @@
 import numpy as np
 
 from surfrbf.cloud.normals import clutter_of
-from surfrbf.cloud.orient.known import facing
+from surfrbf.cloud.orient.known import GUESS, facing
 from surfrbf.cloud.orient.problem import Problem
 from surfrbf.cloud.orient.scanner import find_stations
 from surfrbf.cloud.orient.solid import LOPSIDED, piece_sums
@@ -11,8 +11,7 @@ from surfrbf.cloud.orient.visibility import SKY, hidden_from
 from surfrbf.core.arrays import Floats, Singles
 from surfrbf.space.vectors import units
 
-_GUESS = 1e-3  # The weight of a guess: it turns a piece as a whole, and parts one only where the votes are faint.
-_SEEN = 0.5  # A guessed scanner must have this share of the points facing it, net of those that face away.
+_SEEN = 0.6  # A guessed scanner must have this share of the area facing it, net of those that face away.
 _LEVEL = 0.25  # The sine up to which a normal counts as level or plumb.
 _BUILT = 0.7  # In a room, this share of the area is floor, ceiling or wall,
 _FLOORED = 0.1  # and at least this share is floor, or floor and ceiling.
@@ -26,24 +25,27 @@ def scene_evidence(problem: Problem, outward: Singles, viewpoint: Floats | None)
     flux = piece_sums(problem.pieces, areas[:, None] * outward)[sizes.argmax()] / sizes.max()
     lopsided, plumb = np.linalg.norm(flux) > LOPSIDED, abs(flux[2]) > 0.5 * np.linalg.norm(flux)
     if viewpoint is not None:
-        return np.sqrt(_GUESS) * _seen_from(problem, viewpoint)
+        return np.sqrt(GUESS) * _seen_from(problem, viewpoint)
     if lopsided and plumb:
         return _under_the_sky(problem)
     if (scanner := guess_scanner(problem, outward)) is not None:
-        return _GUESS * _seen_from(problem, scanner)
+        return GUESS * _seen_from(problem, scanner)
     if is_built(problem) and not (plumb and flux[2] > _FLOORED):  # A box on its open base is an object.
         ways = units(np.average(points, axis=0, weights=areas) - points)
     else:
         ways = np.broadcast_to(units(flux), points.shape) if lopsided else outward
-    return _GUESS * np.einsum("nc,nc->n", vectors, ways)
+    return GUESS * np.einsum("nc,nc->n", vectors, ways)
 
 
 def guess_scanner(problem: Problem, vectors: Singles) -> Floats | None:
     """A position that explains the density, and sees most points from one side and not edge on."""
     points, counts = problem.tree.points, problem.counts * problem.samples.strides.astype(float)
     stations = find_stations(points, vectors, problem.spacings**2, counts)
-    nets = [np.abs(np.bincount(problem.pieces, facing(vectors, station - points))).sum() for station in stations]
-    return stations[np.argmax(nets)] if max(nets, default=0) > _SEEN * len(points) else None
+    nets = [
+        np.abs(np.bincount(problem.pieces, problem.areas * facing(vectors, station - points))).sum()
+        for station in stations
+    ]
+    return stations[np.argmax(nets)] if max(nets, default=0) > _SEEN * problem.areas.sum() else None
 
 
 def is_built(problem: Problem) -> bool:
@@ -56,10 +58,10 @@ def is_built(problem: Problem) -> bool:
 def _seen_from(problem: Problem, viewpoint: Floats) -> Singles:
     """A hidden point only breaks a tie."""
     hidden = hidden_from(problem.tree.points, viewpoint, rays=8)
-    return facing(problem.samples.vectors, viewpoint - problem.tree.points) * np.where(hidden, _GUESS, 1)
+    return facing(problem.samples.vectors, viewpoint - problem.tree.points) * np.where(hidden, GUESS, 1)
 
 
 def _under_the_sky(problem: Problem) -> Singles:
     """What is open overhead surely faces up. A wall is a guess, since a house front is as open behind as before."""
     seen, rises = problem.visibilities[0], problem.samples.vectors[:, 2]
-    return rises**3 * seen[SKY[:, 2] > 1 - _LEVEL**2].mean(axis=0) + _GUESS * problem.seen_along(seen, seen, SKY)
+    return rises**3 * seen[SKY[:, 2] > 1 - _LEVEL**2].mean(axis=0) + GUESS * problem.seen_along(seen, seen, SKY)
