@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from surfrbf.cloud.contours.untangle import untangled
 from surfrbf.cloud.neighborhoods import NEIGHBORS
 from surfrbf.compute.jit import kernel
 from surfrbf.core.arrays import Floats, Indices, Ints
@@ -42,7 +43,8 @@ def trace(points: Floats, rows: Ints, step: float, gap: float) -> list[Loop]:
     counts = np.bincount(labels[owners] + 1)
     members = np.split(rows[np.argsort(labels[owners], kind="stable")], np.cumsum(counts))[1:-1]
     loops = []
-    for ring, member in zip(np.split(order, np.flatnonzero(np.diff(labels[order])) + 1), members, strict=False):
+    for chain, member in zip(np.split(order, np.flatnonzero(np.diff(labels[order])) + 1), members, strict=False):
+        ring = chain[untangled(corners[chain])]
         sides = np.linalg.norm(corners[ring] - corners[np.roll(ring, 1)], axis=1)
         if sides[sides > max(gap, _GROWTH * step * len(rows) / len(seeds))].sum() <= _BRIDGED * sides.sum():
             loops.append(Loop(corners[ring], member, float(sides.max())))
