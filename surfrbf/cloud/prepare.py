@@ -51,7 +51,7 @@ def prepare(tiling: Tiling, spilled: Spilled, options: Options) -> Prepared:
     if stack := find_stack(scan.tree):
         from surfrbf.cloud.contours.infill import fill_stack  # SciPy takes long to import.
 
-        return _skinned(tiling, scan.keeping(tiling, np.flatnonzero(stack.traced)), [Cloud(*fill_stack(stack))])
+        return _skinned(tiling, scan.keeping(tiling, np.flatnonzero(stack.traced)), fill_stack(stack))
     if filling := find_filling(scan.tree):
         return _skinned(tiling, scan, filled_skin(tiling, scan.tree, filling))
     prepared, thick_share = _sampled(tiling, scan, options, with_strays=True)

@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 from surfrbf.core.arrays import Flags, Floats, Ints
 
 _FEWEST_SPOTS = 64  # A polygon with this many corners has the area of its circle to 0.2%.
-_PROBES = 48  # Spots to test for overlap with another curve.
+THINNEST = 0.5  # In steps: a thinner part is widened to this, since the points to fit get no closer together.
 _INSET = 0.25  # In spacings: keeps the probes clear of an identical curve.
 _SHORTEST = 1e-3  # In steps: jitter off the slice can put corners on each other.
 _LEAF = 64  # Spots in a leaf of the search tree; large leaves are faster for queries far from a curve.
@@ -22,6 +22,7 @@ class Curve:
     level : the height of its slice.
     parent : the curve that most closely surrounds it.
     links : the curves that it continues into, in the slice below (-1) and above (1).
+    onward : its places that correspond to those of the one curve above, once they are matched.
     """
 
     spots: Floats
@@ -29,15 +30,17 @@ class Curve:
     parent: "Curve | None" = None
     children: list["Curve"] = field(default_factory=list)
     links: dict[int, list["Curve"]] = field(default_factory=lambda: {-1: [], 1: []})
+    onward: Floats | None = None
 
     @classmethod
     def through(cls, corners: Floats, level: float, step: float) -> "Curve":
-        ring = np.vstack([corners, corners[:1]])
-        sides = np.linalg.norm(np.diff(ring, axis=0), axis=1)
-        along = np.r_[0, np.cumsum(np.maximum(sides, _SHORTEST * step))]
-        stops = np.linspace(0, along[-1], max(_FEWEST_SPOTS, int(along[-1] / step)), endpoint=False)
-        spots = CubicSpline(along, ring, bc_type="periodic")(stops)
-        return cls(spots if _area(spots) > 0 else spots[::-1], level)
+        """Through (c, 2) corners about `step` apart, except that what is too thin to be fitted is widened."""
+        thinnest = THINNEST * step
+        curve = cls(_resampled(corners, thinnest / 2), level)
+        gaps, is_inner = clearances(curve, thinnest)
+        if not (lacks := (thinnest - gaps) * is_inner).any():
+            return cls(_resampled(corners, step), level)
+        return cls(_resampled(curve.spots + lacks[:, None] / 2 * curve.normals, thinnest / 2), level)
 
     @property
     def side(self) -> int:
@@ -51,6 +54,15 @@ class Curve:
     @cached_property
     def spacing(self) -> float:
         return float(np.linalg.norm(self.spots - np.roll(self.spots, 1, axis=0), axis=1).mean())
+
+    @property
+    def perimeter(self) -> float:
+        return self.spacing * len(self.spots)
+
+    @cached_property
+    def radius(self) -> float:
+        """The root mean square distance of its spots from their center."""
+        return float(np.sqrt(self.spots.var(axis=0).sum()))
 
     @cached_property
     def center(self) -> Floats:
@@ -69,7 +81,7 @@ class Curve:
     @cached_property
     def probes(self) -> Floats:
         """A few spots just inside."""
-        return (self.spots - _INSET * self.spacing * self.normals)[:: 1 + len(self.spots) // _PROBES]
+        return (self.spots - _INSET * self.spacing * self.normals)[:: 1 + len(self.spots) // _FEWEST_SPOTS]
 
     def contains(self, spots: Floats) -> Flags:
         rows, xs = self.crossings(spots[:, 1])
@@ -88,6 +100,42 @@ class Curve:
         return rows, x + (ys[rows] - y) * dx / dy
 
 
+def _resampled(corners: Floats, step: float) -> Floats:
+    """Counterclockwise spots, about `step` apart, on the closed spline through the corners."""
+    ring = np.vstack([corners, corners[:1]])
+    sides = np.linalg.norm(np.diff(ring, axis=0), axis=1)
+    along = np.r_[0, np.cumsum(np.maximum(sides, _SHORTEST * step))]
+    stops = np.linspace(0, along[-1], max(_FEWEST_SPOTS, int(along[-1] / step)), endpoint=False)
+    spots = CubicSpline(along, ring, bc_type="periodic")(stops)
+    return spots if _area(spots) > 0 else spots[::-1]
+
+
+def around(values: Floats, places: Floats) -> Floats:
+    """Interpolate (m, ...) values that are spread evenly over one lap, at (k,) places in laps."""
+    rows, shares = np.divmod(places * len(values), 1)
+    before, after = (values.take(rows.astype(int) + ahead, axis=0, mode="wrap") for ahead in (0, 1))
+    return before + (shares * (after - before).T).T
+
+
+def spaced(counts: Floats) -> Floats:
+    """Places in laps, such that each of m equal stretches of a lap holds about its (m,) count of them."""
+    running = np.r_[0, np.cumsum(counts)]
+    stops = np.linspace(0, running[-1], max(round(running[-1]), 1), endpoint=False)
+    return np.interp(stops, running, np.linspace(0, 1, len(running)))
+
+
+def clearances(curve: Curve, reach: float) -> tuple[Floats, Flags]:
+    """Each spot's distance (m,) from the nearest that faces the other way, and whether that one lies behind it.
+
+    Normals that are not quite opposite count as distance, so that an edge of 60° or more is clear by the full `reach`.
+    """
+    spots, turns = curve.spots, reach * curve.normals
+    tree = KDTree(np.hstack([spots, turns]), balanced_tree=False)
+    gaps, rows = tree.query(np.hstack([spots, -turns]), distance_upper_bound=reach)
+    heights = np.einsum("mc,mc->m", spots.take(rows, axis=0, mode="clip") - spots, turns)
+    return np.minimum(gaps, reach), heights < 0
+
+
 def _area(spots: Floats) -> float:
     x, y = (spots - spots[0]).T
     return float(x[:-1] @ y[1:] - y[:-1] @ x[1:]) / 2
@@ -95,7 +143,7 @@ def _area(spots: Floats) -> float:
 
 def width(curves: list[Curve]) -> float:
     """Twice the area over the perimeter: the radius of a disc, or the width of a band."""
-    return 2 * abs(sum(c.side * c.area for c in curves)) / sum(c.spacing * len(c.spots) for c in curves)
+    return 2 * abs(sum(c.side * c.area for c in curves)) / sum(c.perimeter for c in curves)
 
 
 def enclosed(curves: list[Curve], xs: Floats, ys: Floats) -> Flags:

@@ -1,151 +1,56 @@
-"""Adds points between stacked contours and over their ends, by shape-based interpolation (Raya and Udupa 1990).
+"""Turns a stack of contours into points with normals all over its surface, one slab at a time."""
 
-The signed distances from the contours are interpolated between slices, and new points are put where they vanish. Each
-piece has a lattice of its own, as fine as its width needs, with columns only near its surface.
-"""
-
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
-from scipy import ndimage
-from scipy.interpolate import PchipInterpolator
 from scipy.spatial import KDTree
 
-from surfrbf.cloud.contours.curves import Curve, distances, enclosed, width
-from surfrbf.cloud.contours.slabs import Bridge, End, linked, outermost, pieces, taper
+from surfrbf.cloud.contours.curves import Curve, around, spaced
+from surfrbf.cloud.contours.lattice import blend, cap
+from surfrbf.cloud.contours.loft import loft
+from surfrbf.cloud.contours.slabs import Bridge, End, pieces
+from surfrbf.cloud.contours.spacing import local_sizes
 from surfrbf.cloud.contours.stack import Stack
-from surfrbf.core.arrays import Flags, Floats, Singles
+from surfrbf.core.arrays import Floats
+from surfrbf.core.geometry import Cloud
 
-_CELLS_PER_GAP = 3  # Brings the new points near enough for a neighborhood to span a surface.
-_CELLS_PER_WIDTH = 2.5  # And keeps a neighborhood on one side of a thin vessel or wall.
-_MOST_STEPS = 5  # With a coarser cell, the neighborhoods on a contour would hold no new point.
-_MOST_CELLS = 600  # Along a lattice's side.
-_MARGIN = 2  # Cells around the contours.
-_SLANTED = 0.25  # A contour that moves by this share of its width is followed; blending in place would pinch it.
-_ROUNDING = 0.5  # The radius of a flat end's edge, as a share of its height or depth.
 _SLOPE_FROM = 4  # New points that give a contour's point its slope: two on each side.
 
 
-class _Lattice(NamedTuple):
-    """Columns at the `chosen` (x, y) nodes of the grid `xs` by `ys`."""
-
-    xs: Floats
-    ys: Floats
-    chosen: Flags
-
-    @property
-    def spots(self) -> Floats:
-        across, along = np.nonzero(self.chosen)
-        return np.column_stack([self.xs[across], self.ys[along]])
-
-
-def fill_stack(stack: Stack) -> tuple[Floats, Singles]:
-    """The contours' corners followed by new points, and the outward normals of all."""
-    flat = stack.axes[:2].T
+def fill_stack(stack: Stack) -> Iterator[Cloud]:
+    """Points on the contours, between them and over their ends, with outward normals."""
+    flat, step = stack.axes[:2].T, stack.step
     slices = [
-        [Curve.through(loop.corners @ flat, level, stack.step) for loop in loops]
-        for level, loops in stack.slices.items()
+        [Curve.through(loop.corners @ flat, level, step) for loop in loops] for level, loops in stack.slices.items()
     ]
-    found = [_bridge(p, stack.step) if isinstance(p, Bridge) else _end(p, stack.step) for p in pieces(slices)]
-    added, normals = (np.vstack(part) for part in zip(*found, strict=True))
-    normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), np.finfo(float).tiny)
-    own = [np.vstack([loop.corners for loop in loops]) for loops in stack.slices.values()]
-    level = np.vstack([distances(c, spots @ flat)[1] * c[0].side for c, spots in zip(slices, own, strict=True)])
-    near = KDTree(added, balanced_tree=False).query(np.vstack(own) @ stack.axes.T, _SLOPE_FROM)[1]
-    rises = normals[near, 2].mean(axis=1, keepdims=True)
-    normals = np.vstack([np.hstack([level * np.sqrt(np.abs(1 - rises**2)), rises]), normals])
-    return np.vstack([*own, added @ stack.axes]), (normals @ stack.axes).astype(np.float32)
+    slabs = (np.vstack([_surface(piece, step) for piece in slab]) for slab in pieces(slices))
+    below = next(slabs)
+    yield _cloud(below, stack.axes)
+    for curves, above in zip(slices, slabs, strict=True):
+        yield _cloud(np.vstack([_rims(curves, np.vstack([below, above]), step), above]), stack.axes)
+        below = above
 
 
-def _grid(boxes: Floats, thinnest: float, gap: float, step: float) -> tuple[Floats, Floats, float]:
-    """The x and y of a grid around the (b, 2, 2) boxes, and its cell."""
-    low, high = boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)
-    cell = max(
-        min(gap / _CELLS_PER_GAP, _MOST_STEPS * step, max(thinnest / _CELLS_PER_WIDTH, step)),
-        (high - low).max() / _MOST_CELLS,
-    )
-    xs, ys = (
-        (a + b) / 2 + cell * np.arange(-(half := int((b - a) / 2 / cell) + _MARGIN), half + 1)
-        for a, b in zip(low, high, strict=True)
-    )
-    return xs, ys, cell
+def _surface(piece: Bridge | End, step: float) -> Floats:
+    """(k, 6) points and their unit normals."""
+    points, normals = cap(piece, step) if isinstance(piece, End) else loft(piece, step) or blend(piece, step)
+    return np.hstack([points, _units(normals)])
 
 
-def _bridge(piece: Bridge, step: float) -> tuple[Floats, Floats]:
-    """Points (k, 3) between two slices, and their normals."""
-    lower, upper = piece
-    rungs = [curves for curves in (linked(lower, -1), lower, upper, linked(upper, 1)) if curves]
-    first, gap = rungs.index(lower), upper[0].level - lower[0].level
-    shifts = _shifts(rungs, first)
-    boxes = np.array([c.box - shifts[at] for at in (first, first + 1) for c in rungs[at]])
-    xs, ys, cell = _grid(boxes, min(width(lower), width(upper)), gap, step)
-    insides = [enclosed(curves, xs + x, ys + y) for curves, (x, y) in zip(rungs, shifts, strict=True)]
-    either, both = insides[first] | insides[first + 1], insides[first] & insides[first + 1]
-    square = np.ones((3, 3), bool)
-    lattice = _Lattice(xs, ys, ndimage.binary_dilation(either, square) & ~ndimage.binary_erosion(both, square))
-    spots, lean = lattice.spots, shifts[first + 1] / gap
-    fields = [distances(c, spots + s, i[lattice.chosen]) for c, s, i in zip(rungs, shifts, insides, strict=True)]
-    spline = PchipInterpolator([curves[0].level - lower[0].level for curves in rungs], [f[0] for f in fields])
-    heights = np.linspace(0, gap, 1 + max(2, round(gap * np.hypot(1, np.hypot(*lean)) / cell)))
-    shares = heights[:, None, None] / gap
-    gradients = np.dstack([(1 - shares) * fields[first][1] + shares * fields[first + 1][1], spline(heights, 1)])
-    points, normals = _crossings(lattice, heights, spline(heights), gradients)
-    points[:, :2] += points[:, 2:] * lean
-    normals[:, 2] -= normals[:, :2] @ lean
-    points[:, 2] += lower[0].level
-    return points, normals * lower[0].side
+def _rims(curves: list[Curve], beside: Floats, step: float) -> Floats:
+    """(k, 6) points on one slice's curves, and their normals, which slope like those of the points `beside` them."""
+    places = [spaced(curve.spacing / local_sizes(curve, step, step)) for curve in curves]
+    spots = np.vstack([around(curve.spots, at) for curve, at in zip(curves, places, strict=True)])
+    level = np.vstack([around(curve.normals * curve.side, at) for curve, at in zip(curves, places, strict=True)])
+    points = np.column_stack([spots, np.full(len(spots), curves[0].level)])
+    near = KDTree(beside[:, :3], balanced_tree=False).query(points, _SLOPE_FROM)[1]
+    rises = beside[near, -1].mean(axis=1, keepdims=True)
+    return np.hstack([points, _units(level) * np.sqrt(np.abs(1 - rises**2)), rises])
 
 
-def _shifts(rungs: list[list[Curve]], first: int) -> Floats:
-    """(r, 2) how far each slice's curves are moved from those at `first`, if they are one slanted vessel."""
-    shifts = np.array([curves[0].center - rungs[first][0].center for curves in rungs])
-    pair = rungs[first : first + 2]
-    single = all(len(outermost(curves)) == 1 for curves in pair)
-    radii = [width(curves[:1]) for curves in pair]
-    # A center that moves no more than the size changes is one side growing.
-    moved = np.hypot(*shifts[first + 1]) - abs(radii[0] - radii[1])
-    return shifts * (single and len(pair[0]) == len(pair[1]) and moved > _SLANTED * min(radii))
+def _units(vectors: Floats) -> Floats:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), np.finfo(float).tiny)
 
 
-def _end(piece: End, step: float) -> tuple[Floats, Floats]:
-    """Points (k, 3) over a body's last contour, and their normals. It tapers as it did, until it is cut off flat."""
-    curves, way, height = piece.curves, int(np.sign(piece.height)), abs(piece.height)
-    xs, ys, cell = _grid(np.array([curves[0].box + np.c_[[-height, height]]]), width(curves), 2 * height, step)
-    inside = enclosed(curves, xs, ys)
-    lattice = _Lattice(xs, ys, ndimage.maximum_filter(inside, 2 * (int(height / cell) + _MARGIN) + 1))
-    values, slopes = distances(curves, lattice.spots, inside[lattice.chosen])
-    depth, layers = max(-values.min(initial=0), cell / 2), max(2, round(height / cell))
-    heights = np.arange(layers + 2) * height / (layers + 1 / 2)
-    flared = (1 + heights / depth) ** 2 if curves[0].side > 0 else 1  # A body may widen, by 45° at most.
-    squares = np.minimum(np.polyval(taper(curves, way), heights), flared)
-    radii = 1 + values / depth
-    rounding = _ROUNDING * min(height, depth)
-    wall = depth * (radii**2 - squares[:, None]) / 2 + rounding
-    lid = np.broadcast_to((heights - height + rounding)[:, None], wall.shape)
-    corner = np.hypot(np.maximum(wall, 0), np.maximum(lid, 0))
-    of_wall = np.where(corner > 0, np.maximum(wall, 0), wall > lid) / np.where(corner > 0, corner, 1)
-    rises = np.sqrt(1 - of_wall**2) - of_wall * depth / 2 * np.gradient(squares, heights, edge_order=2)[:, None]
-    gradients = np.dstack([(of_wall * radii)[..., None] * slopes, rises])
-    points, normals = _crossings(lattice, heights, corner + np.minimum(np.maximum(wall, lid), 0) - rounding, gradients)
-    return points * [1, 1, way] + [0, 0, curves[0].level], normals * [1, 1, way] * curves[0].side
-
-
-def _crossings(lattice: _Lattice, heights: Floats, values: Floats, gradients: Floats) -> tuple[Floats, Floats]:
-    """Where the lattice's edges pass through zero, and the gradients there. `values` are (heights, columns)."""
-    columns = np.cumsum(lattice.chosen).reshape(lattice.chosen.shape) - 1
-    nodes = np.arange(values.size).reshape(values.shape)
-    edges = [(nodes[:-1], nodes[1:])]
-    for numbers, chosen in ((columns, lattice.chosen), (columns.T, lattice.chosen.T)):
-        both = chosen[:-1] & chosen[1:]
-        edges.append((nodes[1:-1, numbers[:-1][both]], nodes[1:-1, numbers[1:][both]]))
-    starts, stops = (np.concatenate([part.ravel() for part in parts]) for parts in zip(*edges, strict=True))
-    places = np.column_stack([np.tile(lattice.spots, (len(heights), 1)), np.repeat(heights, values.shape[1])])
-    values, gradients = values.ravel(), gradients.reshape(-1, 3)
-    crossed = (values[starts] < 0) != (values[stops] < 0)
-    starts, stops = starts[crossed], stops[crossed]
-    ways, turns = places[stops] - places[starts], gradients[stops] - gradients[starts]
-    drops = values[starts] - values[stops]
-    shares = values[starts] / drops
-    # The gradients tell how the values bend along the edge, which a straight line would miss on a thin vessel.
-    shares -= shares * (1 - shares) * np.clip(np.einsum("kc,kc->k", turns, ways) / (2 * drops), -1, 1)
-    return places[starts] + shares[:, None] * ways, gradients[starts] + shares[:, None] * turns
+def _cloud(rows: Floats, axes: Floats) -> Cloud:
+    return Cloud(rows[:, :3] @ axes, (rows[:, 3:] @ axes).astype(np.float32))

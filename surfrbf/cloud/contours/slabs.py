@@ -30,8 +30,8 @@ class End(NamedTuple):
     height: float
 
 
-def pieces(slices: list[list[Curve]]) -> Iterator[Bridge | End]:
-    """The parts of the surface between the rising slices and beyond them."""
+def pieces(slices: list[list[Curve]]) -> Iterator[list[Bridge | End]]:
+    """The parts of the surface below the first of the rising slices, and then of that above each slice."""
     for curves in slices:
         _nest(curves)
     gaps = np.diff([curves[0].level for curves in slices])
@@ -43,11 +43,11 @@ def pieces(slices: list[list[Curve]]) -> Iterator[Bridge | End]:
             _link(lower, upper, gap)
     for at in np.flatnonzero(ratios > _SKIPPED).tolist():
         _part(slices[at], gaps[at] / ratios[at])
-    yield from (End(family(c), -ahead[0] / 2) for c in slices[0] if c.parent is None)
-    yield from (End(family(c), behind[-1] / 2) for c in slices[-1] if c.parent is None)
+    yield [End(family(c), -ahead[0] / 2) for c in slices[0] if c.parent is None]
     for at, gap in enumerate(gaps):
         heights = (gap, gap) if ratios[at] <= _SKIPPED else (behind[at] or ahead[at + 1], ahead[at + 1] or behind[at])
-        yield from _slab(slices[at], slices[at + 1], heights[0] / 2, -heights[1] / 2)
+        yield list(_slab(slices[at], slices[at + 1], heights[0] / 2, -heights[1] / 2))
+    yield [End(family(c), behind[-1] / 2) for c in slices[-1] if c.parent is None]
 
 
 def family(curve: Curve, without: frozenset[Curve] = frozenset()) -> list[Curve]:
@@ -55,13 +55,13 @@ def family(curve: Curve, without: frozenset[Curve] = frozenset()) -> list[Curve]
     return [curve, *(c for child in curve.children if child not in without for c in family(child, without))]
 
 
-def outermost(curves: list[Curve]) -> list[Curve]:
+def _outermost(curves: list[Curve]) -> list[Curve]:
     return [c for c in curves if c.parent not in curves]
 
 
 def linked(curves: list[Curve], way: int) -> list[Curve]:
     """What the outermost of the curves continue into, each followed by its children."""
-    outer = dict.fromkeys(other for c in outermost(curves) for other in c.links[way])
+    outer = dict.fromkeys(other for c in _outermost(curves) for other in c.links[way])
     return [c for other in outer for c in (other, *other.children)]
 
 
