@@ -7,6 +7,7 @@ from topology import volume
 from truth import assert_solid, circle, noisy, sampled
 
 from surfrbf import Cloud, reconstruct
+from surfrbf.cloud.contours.infill import fill_stack
 from surfrbf.cloud.contours.stack import find_stack
 from surfrbf.cloud.sorting import sort_scan
 from surfrbf.cloud.spill import spill
@@ -136,3 +137,60 @@ def test_very_dense_contours():
     mesh = reconstruct(np.vstack([circle(0.5, 0.3 * level, 0.004) for level in range(8)]))
     assert_solid(mesh)
     assert mesh.report.volume == pytest.approx(np.pi * 0.5**2 * 8 * 0.3, rel=0.02)
+
+
+def airfoil(count, thickness):
+    """A cambered NACA section of unit chord, as complex numbers that crowd at both edges; and its area."""
+    angles = np.linspace(0, 2 * np.pi, count, endpoint=False)
+    x = (1 + np.cos(angles)) / 2
+    half = 5 * thickness * (0.2969 * x**0.5 - 0.126 * x - 0.3516 * x**2 + 0.2843 * x**3 - 0.1036 * x**4)
+    return x - 0.4 + 1j * (0.2 * x * (1 - x) + np.sign(np.sin(angles)) * half), 0.6809 * thickness
+
+
+def twisted(section, heights, rate):
+    turned = section * np.exp(1j * rate * heights[:, None])
+    return np.column_stack([turned.real.ravel(), turned.imag.ravel(), np.repeat(heights, len(section))])
+
+
+def stacked(points):
+    scan = sort_scan(Tiling(), spill(Tiling(), [Cloud(points)]))
+    return scan.frame, find_stack(scan.tree)
+
+
+@pytest.mark.parametrize("thickness", [0.05, 0.12])
+def test_a_trailing_edge_is_traced_along_one_side_and_back_along_the_other(thickness):
+    section = airfoil(120, thickness)[0]
+    frame, stack = stacked(twisted(section, TEN, 0.3))
+    for (loop,) in stack.slices.values():
+        length = frame.side * np.linalg.norm(loop.corners - np.roll(loop.corners, 1, axis=0), axis=1).sum()
+        assert length == pytest.approx(np.abs(section - np.roll(section, 1)).sum(), rel=1e-6)
+
+
+@pytest.mark.parametrize("count", [80, 500])
+def test_twisted_blade(count):
+    section, area = airfoil(count, 0.1)
+    assert_volume(twisted(section, np.arange(15) / 10, 0.6), 1.5 * area)
+
+
+def test_sections_that_turn_by_more_than_their_thickness_keep_their_shape_between_slices():
+    angles = np.linspace(0, 2 * np.pi, 300, endpoint=False)
+    frame, stack = stacked(twisted(0.5 * np.cos(angles) + 0.04j * np.sin(angles), TEN, 2.0))
+    x, y, z = frame.from_unit(np.vstack([cloud.points for cloud in fill_stack(stack)])).T
+    untwisted = ((x + 1j * y) * np.exp(-2j * z))[(z > 0) & (z < 0.9)]
+    angles = np.linspace(0, 2 * np.pi, 2000)
+    assert np.abs(untwisted[:, None] - 0.5 * np.cos(angles) - 0.04j * np.sin(angles)).min(axis=1).max() < 0.005
+
+
+def test_bending_vessels_of_several_sizes():
+    radii, heights = np.array([0.02, 0.03, 0.05, 0.09]), np.arange(20) / 10
+    rings = [
+        circle(radius, z, 0.01) + np.array([0.4 * at + 0.1 * z, 0.08 * np.sin(2 * z + at), 0])
+        for at, radius in enumerate(radii)
+        for z in heights
+    ]
+    assert_volume(np.vstack(rings), 2 * np.pi * np.sum(radii**2), parts=4, euler=8)
+
+
+def test_a_fork_is_one_body():
+    trunk, shift = cylinder(0.5, TEN[:5]), np.array([0.25, 0, 0])
+    assert_solid(reconstruct(np.vstack([trunk, cylinder(0.18, TEN[5:]) + shift, cylinder(0.18, TEN[5:]) - shift])))

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 from scipy.interpolate import CubicSpline
+from scipy.ndimage import maximum_filter1d
 from scipy.spatial import KDTree
 
 from surfrbf.core.arrays import Flags, Floats, Ints
 
 _FEWEST_SPOTS = 64  # A polygon with this many corners has the area of its circle to 0.2%.
-THINNEST = 0.5  # In steps: a thinner part is widened to this, since the points to fit get no closer together.
 _INSET = 0.25  # In spacings: keeps the probes clear of an identical curve.
 _SHORTEST = 1e-3  # In steps: jitter off the slice can put corners on each other.
 _LEAF = 64  # Spots in a leaf of the search tree; large leaves are faster for queries far from a curve.
@@ -33,14 +33,19 @@ class Curve:
     onward: Floats | None = None
 
     @classmethod
-    def through(cls, corners: Floats, level: float, step: float) -> "Curve":
-        """Through (c, 2) corners about `step` apart, except that what is too thin to be fitted is widened."""
-        thinnest = THINNEST * step
-        curve = cls(_resampled(corners, thinnest / 2), level)
-        gaps, is_inner = clearances(curve, thinnest)
+    def through(cls, corners: Floats, level: float, step: float, thinnest: float) -> "Curve":
+        """Through (c, 2) corners about `step` apart, with its thin edges widened to `thinnest`.
+
+        None is widened past the curve's own width, so that a narrow vessel or band keeps its size.
+        """
+        curve = cls(_resampled(corners, step), level)
+        thinnest = min(thinnest, max(width([curve]), step))
+        even = cls(_resampled(corners, thinnest / 2), level)
+        gaps, is_inner = clearances(even, thinnest)
         if not (lacks := (thinnest - gaps) * is_inner).any():
-            return cls(_resampled(corners, step), level)
-        return cls(_resampled(curve.spots + lacks[:, None] / 2 * curve.normals, thinnest / 2), level)
+            return curve
+        lacks = maximum_filter1d(lacks, 3, mode="wrap")  # The tip moves with its two sides, which rounds it.
+        return cls(_resampled(even.spots + lacks[:, None] / 2 * even.normals, min(step, thinnest / 2)), level)
 
     @property
     def side(self) -> int:

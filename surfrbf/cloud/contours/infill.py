@@ -9,7 +9,7 @@ from surfrbf.cloud.contours.curves import Curve, around, spaced
 from surfrbf.cloud.contours.lattice import blend, cap
 from surfrbf.cloud.contours.loft import loft
 from surfrbf.cloud.contours.slabs import Bridge, End, pieces
-from surfrbf.cloud.contours.spacing import local_sizes
+from surfrbf.cloud.contours.spacing import Spacing
 from surfrbf.cloud.contours.stack import Stack
 from surfrbf.core.arrays import Floats
 from surfrbf.core.geometry import Cloud
@@ -19,27 +19,27 @@ _SLOPE_FROM = 4  # New points that give a contour's point its slope: two on each
 
 def fill_stack(stack: Stack) -> Iterator[Cloud]:
     """Points on the contours, between them and over their ends, with outward normals."""
-    flat, step = stack.axes[:2].T, stack.step
+    flat, spacing = stack.axes[:2].T, Spacing.of(stack)
     slices = [
-        [Curve.through(loop.corners @ flat, level, step) for loop in loops] for level, loops in stack.slices.items()
+        [Curve.through(loop.corners @ flat, level, *spacing) for loop in loops] for level, loops in stack.slices.items()
     ]
-    slabs = (np.vstack([_surface(piece, step) for piece in slab]) for slab in pieces(slices))
+    slabs = (np.vstack([_surface(piece, spacing) for piece in slab]) for slab in pieces(slices))
     below = next(slabs)
     yield _cloud(below, stack.axes)
     for curves, above in zip(slices, slabs, strict=True):
-        yield _cloud(np.vstack([_rims(curves, np.vstack([below, above]), step), above]), stack.axes)
+        yield _cloud(np.vstack([_rims(curves, np.vstack([below, above]), spacing), above]), stack.axes)
         below = above
 
 
-def _surface(piece: Bridge | End, step: float) -> Floats:
+def _surface(piece: Bridge | End, spacing: Spacing) -> Floats:
     """(k, 6) points and their unit normals."""
-    points, normals = cap(piece, step) if isinstance(piece, End) else loft(piece, step) or blend(piece, step)
+    points, normals = cap(piece, spacing) if isinstance(piece, End) else loft(piece, spacing) or blend(piece, spacing)
     return np.hstack([points, _units(normals)])
 
 
-def _rims(curves: list[Curve], beside: Floats, step: float) -> Floats:
+def _rims(curves: list[Curve], beside: Floats, spacing: Spacing) -> Floats:
     """(k, 6) points on one slice's curves, and their normals, which slope like those of the points `beside` them."""
-    places = [spaced(curve.spacing / local_sizes(curve, step, step)) for curve in curves]
+    places = [spaced(curve.spacing / spacing.along(curve, spacing.step)) for curve in curves]
     spots = np.vstack([around(curve.spots, at) for curve, at in zip(curves, places, strict=True)])
     level = np.vstack([around(curve.normals * curve.side, at) for curve, at in zip(curves, places, strict=True)])
     points = np.column_stack([spots, np.full(len(spots), curves[0].level)])

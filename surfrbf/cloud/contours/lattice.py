@@ -12,7 +12,7 @@ from scipy.interpolate import PchipInterpolator
 
 from surfrbf.cloud.contours.curves import Curve, distances, enclosed
 from surfrbf.cloud.contours.slabs import Bridge, End, linked, taper
-from surfrbf.cloud.contours.spacing import cell_size, local_sizes
+from surfrbf.cloud.contours.spacing import Spacing
 from surfrbf.core.arrays import Flags, Floats
 
 _MOST_CELLS = 600  # Along a lattice's side.
@@ -33,11 +33,11 @@ class _Lattice(NamedTuple):
         return np.column_stack([self.xs[across], self.ys[along]])
 
 
-def _grid(regions: list[list[Curve]], room: float, gap: float, step: float) -> tuple[Floats, Floats, float]:
+def _grid(regions: list[list[Curve]], room: float, gap: float, spacing: Spacing) -> tuple[Floats, Floats, float]:
     """The x and y of a grid with some room around the regions, and its cell."""
-    curves, cell = [curve for region in regions for curve in region], cell_size(regions, gap, step)
+    curves, cell = [curve for region in regions for curve in region], spacing.cell(regions, gap)
     low, high = np.min([c.box[0] for c in curves], axis=0) - room, np.max([c.box[1] for c in curves], axis=0) + room
-    cell = max(min(local_sizes(c, cell, step).min() for c in curves), (high - low).max() / _MOST_CELLS)
+    cell = max(min(spacing.along(c, cell).min() for c in curves), (high - low).max() / _MOST_CELLS)
     xs, ys = (
         (a + b) / 2 + cell * np.arange(-(half := int((b - a) / 2 / cell) + _MARGIN), half + 1)
         for a, b in zip(low, high, strict=True)
@@ -45,12 +45,12 @@ def _grid(regions: list[list[Curve]], room: float, gap: float, step: float) -> t
     return xs, ys, cell
 
 
-def blend(piece: Bridge, step: float) -> tuple[Floats, Floats]:
+def blend(piece: Bridge, spacing: Spacing) -> tuple[Floats, Floats]:
     """Points (k, 3) between two slices, and their normals."""
     lower, upper = piece
     rungs = [curves for curves in (linked(lower, -1), lower, upper, linked(upper, 1)) if curves]
     first, gap = rungs.index(lower), upper[0].level - lower[0].level
-    xs, ys, cell = _grid([lower, upper], 0, gap, step)
+    xs, ys, cell = _grid([lower, upper], 0, gap, spacing)
     insides = [enclosed(curves, xs, ys) for curves in rungs]
     either, both = insides[first] | insides[first + 1], insides[first] & insides[first + 1]
     square = np.ones((3, 3), bool)
@@ -65,10 +65,10 @@ def blend(piece: Bridge, step: float) -> tuple[Floats, Floats]:
     return points, normals * lower[0].side
 
 
-def cap(piece: End, step: float) -> tuple[Floats, Floats]:
+def cap(piece: End, spacing: Spacing) -> tuple[Floats, Floats]:
     """Points (k, 3) over a body's last contour, and their normals. It tapers as it did, until it is cut off flat."""
     curves, way, height = piece.curves, int(np.sign(piece.height)), abs(piece.height)
-    xs, ys, cell = _grid([curves], height, 2 * height, step)
+    xs, ys, cell = _grid([curves], height, 2 * height, spacing)
     inside = enclosed(curves, xs, ys)
     lattice = _Lattice(xs, ys, ndimage.maximum_filter(inside, 2 * (int(height / cell) + _MARGIN) + 1))
     values, slopes = distances(curves, lattice.spots, inside[lattice.chosen])

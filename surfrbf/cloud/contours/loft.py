@@ -3,25 +3,41 @@
 Unlike a blend of distances, this keeps a part that moves by more than its thickness from slice to slice.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from surfrbf.cloud.contours.curves import Curve, around, spaced
 from surfrbf.cloud.contours.matching import carried, match
 from surfrbf.cloud.contours.slabs import Bridge
-from surfrbf.cloud.contours.spacing import cell_size, local_sizes
+from surfrbf.cloud.contours.spacing import Spacing
 from surfrbf.core.arrays import Floats
 
 
-def loft(piece: Bridge, step: float) -> tuple[Floats, Floats] | None:
+class _Band(NamedTuple):
+    """The surface from a curve to the next.
+
+    tracks : (4, k, 2) the control points of Bézier curves across it.
+    tangents : (4, k, 2) those of the direction around it, along each track.
+    sizes : (k,) the distance between the tracks.
+    """
+
+    tracks: Floats
+    tangents: Floats
+    sizes: Floats
+
+
+def loft(piece: Bridge, spacing: Spacing) -> tuple[Floats, Floats] | None:
     """Points (k, 3) between two slices, and their normals; None if the curves branch, or would cross on the way."""
     lower, upper = piece
     if len(lower) != len(upper) or any(_sequel(curve, 1) not in upper for curve in lower):
         return None
-    if _cross([_tracks(curve, _onward(curve)[:, :-1])[1:3].mean(axis=0) for curve in lower]):
+    cell = spacing.cell([lower, upper], upper[0].level - lower[0].level)
+    bands = [_band(curve, cell, spacing) for curve in lower]
+    if _cross([_bezier(band.tracks, np.full(len(band.sizes), 1 / 2)) for band in bands]):
         return None
-    cell = cell_size([lower, upper], upper[0].level - lower[0].level, step)
-    points, normals = zip(*(_band(curve, cell, step) for curve in lower), strict=True)
+    points, normals = zip(*(_points(curve, band) for curve, band in zip(lower, bands, strict=True)), strict=True)
     return np.vstack(points), np.vstack(normals)
 
 
@@ -65,24 +81,28 @@ def _cross(polygons: list[Floats]) -> bool:
     return False
 
 
-def _band(lower: Curve, cell: float, step: float) -> tuple[Floats, Floats]:
-    """Points between a curve and the next, as far apart along each track as the tracks are."""
-    upper, matched = lower.links[1][0], _onward(lower)
-    pair, ranks, gap = (lower, upper), np.linspace(0, 1, matched.shape[1]), upper.level - lower.level
-    sizes = np.min([around(local_sizes(c, cell, step), at[:-1]) for c, at in zip(pair, matched, strict=True)], axis=0)
-    lengths = np.max(np.diff(matched) * [[c.perimeter] for c in pair], axis=0)
-    chosen = spaced(lengths / sizes)
+def _band(lower: Curve, cell: float, spacing: Spacing) -> _Band:
+    curves, matched = (lower, lower.links[1][0]), _onward(lower)
+    sizes = np.min([around(spacing.along(c, cell), at[:-1]) for c, at in zip(curves, matched, strict=True)], axis=0)
+    lengths = np.max(np.diff(matched) * [[curve.perimeter] for curve in curves], axis=0)
+    chosen, ranks = spaced(lengths / sizes), np.linspace(0, 1, matched.shape[1])
     behind, tracks, ahead = (
         _tracks(lower, np.array([carried(chosen + nudge, ranks, places) for places in matched]))
-        for nudge in (-ranks[1] / 2, 0, ranks[1] / 2)
+        for nudge in (-ranks[1], 0, ranks[1])
     )
-    counts = np.ceil(np.hypot(gap, np.hypot(*(tracks[3] - tracks[0]).T)) / around(sizes, chosen)).astype(int)
-    counts = np.maximum(counts, 2)
-    rows = np.repeat(np.arange(len(counts)), counts - 1)
-    shares = (np.arange(len(rows)) + 1 - (np.cumsum(counts - 1) - (counts - 1))[rows]) / counts[rows]
-    level = _bezier((ahead - behind)[:, rows], shares)[:, ::-1] * [1, -1]
-    rises = -np.einsum("kc,kc->k", level, _bezier(3 * np.diff(tracks, axis=0)[:, rows], shares)) / gap
-    points = np.column_stack([_bezier(tracks[:, rows], shares), lower.level + gap * shares])
+    return _Band(tracks, ahead - behind, around(sizes, chosen))
+
+
+def _points(lower: Curve, band: _Band) -> tuple[Floats, Floats]:
+    """Points on the band above a curve, as far apart along each track as the tracks are, and their normals."""
+    gap = lower.links[1][0].level - lower.level
+    lengths = np.hypot(gap, np.linalg.norm(band.tracks[-1] - band.tracks[0], axis=1))
+    counts = np.maximum((lengths / band.sizes).astype(int), 1)
+    rows = np.repeat(np.arange(len(counts)), counts)
+    shares = (np.cumsum(counts)[rows] - np.arange(len(rows))) / (counts[rows] + 1)
+    tracks, level = band.tracks[:, rows], _bezier(band.tangents[:, rows], shares)[:, ::-1] * [1, -1]
+    rises = -np.einsum("kc,kc->k", level, _bezier(3 * np.diff(tracks, axis=0), shares)) / gap
+    points = np.column_stack([_bezier(tracks, shares), lower.level + gap * shares])
     return points, np.column_stack([level, rises]) * lower.side
 
 

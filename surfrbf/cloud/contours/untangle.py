@@ -46,7 +46,7 @@ def _rejoin(points: Floats, order: Ints, places: Ints, a: int, c: int) -> bool:
     """Make `c` follow `a`, if that shortens the loop: by reversing the stretch up to it, or by moving it alone."""
     count = len(order)
     b, before, after = order[(places[a] + 1) % count], order[places[c] - 1], order[(places[c] + 1) % count]
-    if c == a or c == b:
+    if c in (a, signed(b)):
         return False
     # Singles round the gains of equal lengths to zero, so that no move is undone by another.
     old, new = _length(points, a, b) + _length(points, c, after), _length(points, a, c)
