@@ -166,6 +166,15 @@ def test_a_trailing_edge_is_traced_along_one_side_and_back_along_the_other(thick
         assert length == pytest.approx(np.abs(section - np.roll(section, 1)).sum(), rel=1e-6)
 
 
+def test_an_edge_thinner_than_the_step_stays_on_its_contour():
+    fine = np.r_[airfoil(2000, 0.05)[0], 0.6]
+    along, rng = np.r_[0, np.cumsum(np.abs(np.diff(fine)))], np.random.default_rng(0)
+    sections = [np.interp((np.arange(150) + rng.random()) / 150 * along[-1], along, fine) for _ in TEN]
+    stack = stacked(np.vstack([twisted(section, TEN[[at]], 0.3) for at, section in enumerate(sections)]))[1]
+    assert stack.traced.all()
+    assert [len(loops) for loops in stack.slices.values()] == [1] * 10
+
+
 @pytest.mark.parametrize("count", [80, 500])
 def test_twisted_blade(count):
     section, area = airfoil(count, 0.1)

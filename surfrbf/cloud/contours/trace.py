@@ -9,6 +9,7 @@ from surfrbf.cloud.neighborhoods import NEIGHBORS
 from surfrbf.compute.jit import kernel
 from surfrbf.core.arrays import Floats, Indices, Ints
 from surfrbf.space.neighbors import nearest
+from surfrbf.space.ordering import index_points
 from surfrbf.space.tree import build_tree
 
 _FEWEST_CORNERS = 5  # Fewer may be a knot of noise.
@@ -40,6 +41,7 @@ def trace(points: Floats, rows: Ints, step: float, gap: float) -> list[Loop]:
     seeds, owners, corners = _merge(points.take(rows, axis=0))
     order, labels = np.empty(len(seeds), np.int64), np.full(len(seeds), -1)
     order = order[: _walk(_link(seeds, corners, step), order, labels)]
+    order = _with_tails(corners, order, labels)
     counts = np.bincount(labels[owners] + 1)
     members = np.split(rows[np.argsort(labels[owners], kind="stable")], np.cumsum(counts))[1:-1]
     loops = []
@@ -49,6 +51,23 @@ def trace(points: Floats, rows: Ints, step: float, gap: float) -> list[Loop]:
         if sides[sides > max(gap, _GROWTH * step * len(rows) / len(seeds))].sum() <= _BRIDGED * sides.sum():
             loops.append(Loop(corners[ring], member, float(sides.max())))
     return loops
+
+
+def _with_tails(corners: Floats, order: Ints, labels: Ints) -> Ints:
+    """Put each loose corner that is next to a loop after its nearest there, and label it in place.
+
+    A loop closes early across an edge that is thinner than a step, and leaves the rest of the edge loose.
+    """
+    while 0 < len(order) < len(corners):
+        loose, (tree, places) = np.flatnonzero(labels < 0), index_points(corners[order])
+        found, gaps = nearest(tree, corners[loose], 1)
+        near = gaps < 2 * np.median(np.linalg.norm(np.diff(corners[order], axis=0), axis=1))
+        if not near.any():
+            break
+        places = places[found[near, 0]]
+        labels[loose[near]] = labels[order[places]]
+        order = np.insert(order, places + 1, loose[near])
+    return order
 
 
 def _merge(points: Floats) -> tuple[Floats, Ints, Floats]:
