@@ -13,7 +13,6 @@ from surfrbf.core.arrays import Flags, Floats, Ints
 _FEWEST_SPOTS = 64  # A polygon with this many corners has the area of its circle to 0.2%.
 _INSET = 0.25  # In spacings: keeps the probes clear of an identical curve.
 _SHORTEST = 1e-3  # In steps: jitter off the slice can put corners on each other.
-_LEAF = 64  # Spots in a leaf of the search tree; large leaves are faster for queries far from a curve.
 
 
 @dataclass(eq=False)
@@ -166,7 +165,7 @@ def distances(curves: list[Curve], spots: Floats, inside: Flags | None = None) -
     Without `inside` (q,), the spots are taken to lie on the curves.
     """
     own = np.vstack([c.spots for c in curves])
-    lengths, rows = KDTree(own, _LEAF, balanced_tree=False).query(spots)
+    lengths, rows = KDTree(own, balanced_tree=False).query(spots)
     normals = np.vstack([c.normals * c.side * curves[0].side for c in curves])[rows]
     offsets = spots - own[rows]
     heights = np.einsum("qc,qc->q", offsets, normals)
