@@ -5,7 +5,7 @@ import pytest
 import trimesh
 from shapes import unit
 
-from surfrbf.mesh.query.closest import closest_points, distances_to_mesh, index_faces
+from surfrbf.mesh.query.closest import closest_points, distances_to_mesh, grouped_faces, index_faces
 
 pytestmark = pytest.mark.quick
 
@@ -99,3 +99,14 @@ def test_many_points_in_any_order():
 
 def test_no_points():
     assert distances_to_mesh(*indexed(torus(None)), np.empty((0, 3))).shape == (0,)
+
+
+@pytest.mark.parametrize("is_grouped", [False, True])
+def test_a_mesh_of_several_levels_with_more_runs_than_the_cache_holds(is_grouped):
+    rng, box = np.random.default_rng(0), trimesh.creation.box().subdivide_to_size(0.03)
+    turn, points = trimesh.transformations.random_rotation_matrix(rng.random(3))[:3, :3], rng.uniform(-1, 1, (3000, 3))
+    vertices, faces = np.array(box.vertices) @ turn + 0.5, np.array(box.faces, np.int32)
+    beyond = np.abs(points) - 0.5
+    wanted = np.linalg.norm(np.maximum(beyond, 0), axis=1) - np.minimum(beyond.max(axis=1), 0)
+    found = distances_to_mesh(vertices, grouped_faces(vertices, faces) if is_grouped else faces, points @ turn + 0.5)
+    np.testing.assert_allclose(found, wanted, atol=2 * SINGLE)

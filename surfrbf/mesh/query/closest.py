@@ -1,39 +1,38 @@
-"""The closest point of a mesh: exact, for triangles of any size, sixteen queries at a time."""
+"""The closest point of a mesh: exact, for triangles of any size, sixteen of them at a time."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.compute.jit import inline, kernel, signed, step, unsigned
-from surfrbf.compute.lanes import WIDTH, Lanes, aligned, bits, maximum, minimum, splat, store, where
-from surfrbf.compute.threads import in_pieces, spread
-from surfrbf.core.arrays import Floats, Indices, Ints, Singles
-from surfrbf.space.neighbors import INDEX_BIAS, box_distances, index_lanes, remoteness
-from surfrbf.space.ordering import index_points
-from surfrbf.space.packets import Packet, pack
-from surfrbf.space.tree import SKIP, START, STOP, PointTree, is_leaf, moved_tree
+from surfrbf.compute.jit import inline, kernel, signed
+from surfrbf.compute.lanes import WIDTH, Lanes, aligned, bits, largest, load, lowest_bit, ramp, splat, store, where
+from surfrbf.compute.threads import in_pieces
+from surfrbf.core.arrays import Floats, Indices, Singles
+from surfrbf.mesh.query.runs import RunCache, bound_runs, corners, empty_cache, squares_to_run
+from surfrbf.space.discs import DiscTree, index_discs, squares_to_children
+from surfrbf.space.grouping import grouped_order
 from surfrbf.space.vectors import Triple, along, cross, dot, minus, triple
-
-_RUN = 8  # Consecutive faces lie close together, so this many share a box, and only the boxes are sorted.
 
 
 class FaceTree(NamedTuple):
-    """A tree over runs of faces. `runs` (r,) are their numbers in the tree's order, and `boxes` (r, 6) their bounds."""
+    """Consecutive faces lie close together, so each run of sixteen shares a bound, and only the bounds are sorted."""
 
     vertices: Floats
     faces: Indices
-    tree: PointTree
-    runs: Ints
-    boxes: Floats
+    runs: DiscTree
 
 
 def index_faces(vertices: Floats, faces: Indices) -> FaceTree:
     """The mesh must be in or near the unit cube."""
-    boxes = np.empty((-(-len(faces) // _RUN), 6))
-    spread(_bound_runs, len(boxes), 1 << 13, vertices, faces, boxes)
-    tree, runs = index_points(boxes[:, :3].copy())
-    tree.boxes[:, 3:] = moved_tree(tree, boxes[:, 3:].take(runs, axis=0)).boxes[:, 3:]
-    return FaceTree(vertices, faces, tree, runs, boxes)
+    return FaceTree(vertices, faces, index_discs(bound_runs(vertices, faces)))
+
+
+def grouped_faces(vertices: Floats, faces: Indices) -> Indices:
+    """The faces in the order that makes their runs compact, which repays itself over many searches."""
+    middles = np.zeros(faces.shape)
+    for corner in faces.T:
+        middles += vertices.take(corner, axis=0)
+    return faces.take(grouped_order(middles / 3), axis=0)
 
 
 def closest_points(index: FaceTree, points: Floats) -> tuple[Indices, Floats]:
@@ -41,9 +40,7 @@ def closest_points(index: FaceTree, points: Floats) -> tuple[Indices, Floats]:
     found, ways = np.empty(len(points), np.int32), np.empty_like(points)
 
     def search(start: int, stop: int) -> None:
-        labels = aligned(WIDTH)
-        scratch = aligned(3, WIDTH), np.empty(256, np.int32), labels, labels.view(np.int32)
-        _search(start, stop, index, points, found, ways, *scratch)
+        _search(start, stop, index, points, found, ways, empty_cache(), aligned(index.runs.depth, WIDTH))
 
     in_pieces(search, len(points), 1 << 13)
     return found, ways
@@ -51,33 +48,6 @@ def closest_points(index: FaceTree, points: Floats) -> tuple[Indices, Floats]:
 
 def distances_to_mesh(vertices: Floats, faces: Indices, points: Floats) -> Floats:
     return np.linalg.norm(closest_points(index_faces(vertices, faces), points)[1], axis=1)
-
-
-@inline
-def _corners(index: FaceTree, face: int) -> tuple[Triple, Triple, Triple]:
-    vertices, faces = index.vertices, index.faces
-    a, b, c = unsigned(faces[face, 0]), unsigned(faces[face, 1]), unsigned(faces[face, 2])
-    return triple(vertices, a), triple(vertices, b), triple(vertices, c)
-
-
-@kernel
-def _bound_runs(start: int, stop: int, vertices: Floats, faces: Indices, boxes: Floats) -> None:
-    for run in range(start, stop):
-        low, high = (np.inf, np.inf, np.inf), (-np.inf, -np.inf, -np.inf)
-        for face in range(_RUN * run, min(_RUN * (run + 1), len(faces))):
-            for corner in range(3):
-                x, y, z = triple(vertices, unsigned(faces[face, corner]))
-                low, high = (
-                    (min(low[0], x), min(low[1], y), min(low[2], z)),
-                    (max(high[0], x), max(high[1], y), max(high[2], z)),
-                )
-        for axis in range(3):
-            boxes[run, axis], boxes[run, 3 + axis] = low[axis], high[axis]
-
-
-@inline
-def _along(gap: Packet, direction: Triple) -> Lanes:
-    return gap[0] * direction[0] + gap[1] * direction[1] + gap[2] * direction[2]
 
 
 @inline
@@ -91,52 +61,50 @@ def _squared_width(a: Triple, b: Triple, c: Triple) -> float:
 
 
 @inline
-def _squares_to_face(index: FaceTree, face: int, packet: Packet, origin: Triple) -> Lanes:
-    """The squared distance from the face's plane where that is the closest, and otherwise from its nearest side."""
-    a, b, c = _corners(index, face)
-    normal = cross(minus(b, a), minus(c, a))
-    normal = along((0.0, 0.0, 0.0), 1 / np.sqrt(dot(normal, normal) + 1e-300), normal)
-    least, within = splat(np.inf), splat(np.inf)
-    for tail, head in ((a, b), (b, c), (c, a)):
-        side, start = minus(head, tail), minus(tail, origin)
-        gap = packet[0] - start[0], packet[1] - start[1], packet[2] - start[2]
-        share = minimum(maximum(_along(gap, side) * (1 / (dot(side, side) + 1e-30)), 0.0), 1.0)
-        rest = gap[0] - share * side[0], gap[1] - share * side[1], gap[2] - share * side[2]
-        least, within = (
-            minimum(least, rest[0] * rest[0] + rest[1] * rest[1] + rest[2] * rest[2]),
-            minimum(within, _along(gap, cross(normal, side))),
-        )
-    height = _along(gap, normal)
-    return where(within > 0.0, maximum(height * height, least - _squared_width(a, b, c)), least)
+def _least(values: Lanes) -> tuple[float, int]:
+    """The least value, and its lane."""
+    least = -largest(-values)
+    return least, lowest_bit(bits(values <= least))
 
 
-@step
-def _closest_faces(index: FaceTree, packet: Packet, origin: Triple, stack: Indices) -> Lanes:
-    tree, least, labels = index.tree, splat(np.inf), index_lanes(signed(0))
-    stack[0], depth = 0, 1
-    while depth:
-        depth -= 1
-        node = signed(stack[depth])
-        if not bits(box_distances(tree.boxes, node, packet, origin) < least):
+@inline
+def _nearer(index: FaceTree, point: Triple, run: int, cache: RunCache, bound: float, face: int) -> tuple[float, int]:
+    """The least squared distance and its face: of this run, or else the given ones."""
+    squares = squares_to_run(cache, index.vertices, index.faces, run, point)
+    if not bits(squares < bound):
+        return bound, face
+    least, at = _least(squares)
+    return least, WIDTH * run + at
+
+
+@inline
+def _closest_face(index: FaceTree, point: Triple, guess: int, cache: RunCache, pending: Singles) -> int:
+    """Depth first and nearest first, from the bound that the run `guess` gives.
+
+    `pending` (depth, 16) holds the squared distances of the children that are still to be visited on each level.
+    """
+    tree, node, level = index.runs, signed(0), signed(0)
+    bound, face = _nearer(index, point, guess, cache, largest(splat(np.inf)), signed(0))
+    squares = squares_to_children(tree, node, point)
+    while level or bits(squares < bound):
+        if not bits(squares < bound):
+            node, level = (node - 1) // WIDTH, level - 1
+            squares = load(pending, WIDTH * level)
             continue
-        if not is_leaf(tree, node):
-            second = signed(tree.links[node + 1, SKIP])
-            swap = remoteness(tree, second, origin) < remoteness(tree, node + 1, origin)
-            stack[depth + swap], stack[depth + 1 - swap] = second, node + 1
-            depth += 2
-            continue
-        for run in index.runs[tree.links[node, START] : tree.links[node, STOP]]:
-            if bits(box_distances(index.boxes, run, packet, origin) < least):
-                for face in range(_RUN * run, min(_RUN * (run + 1), len(index.faces))):
-                    squares = _squares_to_face(index, face, packet, origin)
-                    labels, least = where(squares < least, index_lanes(face), labels), minimum(squares, least)
-    return labels
+        at = _least(squares)[1]
+        child, squares = WIDTH * node + 1 + at, where(abs(ramp() - at) > 0.0, squares, np.inf)
+        if child < tree.first:
+            store(pending, WIDTH * level, squares)
+            node, level, squares = child, level + 1, squares_to_children(tree, child, point)
+        elif tree.order[child - tree.first] != guess:
+            bound, face = _nearer(index, point, tree.order[child - tree.first], cache, bound, face)
+    return face
 
 
 @inline
 def _from_face(index: FaceTree, face: int, point: Triple) -> Triple:
     """The vector to a point from the closest point of a face, in double precision."""
-    a, b, c = _corners(index, face)
+    a, b, c = corners(index.vertices, index.faces, face)
     normal, best, least, is_over = cross(minus(b, a), minus(c, a)), point, np.inf, True
     for tail, head in ((a, b), (b, c), (c, a)):
         side, gap = minus(head, tail), minus(point, tail)
@@ -151,12 +119,10 @@ def _from_face(index: FaceTree, face: int, point: Triple) -> Triple:
 @kernel
 def _search(
     start: int, stop: int, index: FaceTree, points: Floats, found: Indices, ways: Floats,
-    scratch: Singles, stack: Indices, labels: Singles, label_bits: Indices,
+    cache: RunCache, pending: Singles,
 ) -> None:  # fmt: skip
-    for first in range(start, stop, WIDTH):
-        last = min(first + WIDTH, stop)
-        origin = triple(points, (first + last) // 2)
-        store(labels, 0, _closest_faces(index, pack(scratch, points, first, last, origin), origin, stack))
-        for row in range(first, last):
-            found[row] = label_bits[row - first] - INDEX_BIAS
-            ways[row, 0], ways[row, 1], ways[row, 2] = _from_face(index, signed(found[row]), triple(points, row))
+    face = signed(0)
+    for row in range(start, stop):
+        found[row] = face = _closest_face(index, triple(points, row), face // WIDTH, cache, pending)
+    for row in range(start, stop):
+        ways[row, 0], ways[row, 1], ways[row, 2] = _from_face(index, signed(found[row]), triple(points, row))

@@ -7,7 +7,7 @@ import numpy as np
 from surfrbf.compute.jit import kernel, signed
 from surfrbf.core.arrays import Floats, Indices, Singles
 from surfrbf.core.geometry import Mesh
-from surfrbf.mesh.query.closest import FaceTree, closest_points, index_faces
+from surfrbf.mesh.query.closest import FaceTree, closest_points, grouped_faces, index_faces
 from surfrbf.mesh.query.vertex_normals import vertex_areas
 from surfrbf.space.ordering import index_points
 from surfrbf.space.vectors import dot, minus, triple
@@ -40,7 +40,8 @@ def index_mesh(mesh: Mesh, closed: bool) -> IndexedMesh:
     """The mesh is in the unit cube."""
     (normals, areas), (tree, order) = vertex_areas(mesh.vertices, mesh.faces), index_points(mesh.vertices)
     dipoles = make_dipoles(tree, normals[order], areas[order]) if closed else None
-    return IndexedMesh(index_faces(mesh.vertices, mesh.faces), normals, np.sqrt(areas), dipoles)
+    faces = index_faces(mesh.vertices, grouped_faces(mesh.vertices, mesh.faces))
+    return IndexedMesh(faces, normals, np.sqrt(areas), dipoles)
 
 
 def mesh_distances(mesh: IndexedMesh, points: Floats) -> MeshDistances:
