@@ -86,9 +86,9 @@ def _band(lower: Curve, cell: float, spacing: Spacing) -> _Band:
     sizes = np.min([around(spacing.along(c, cell), at[:-1]) for c, at in zip(curves, matched, strict=True)], axis=0)
     lengths = np.max(np.diff(matched) * [[curve.perimeter] for curve in curves], axis=0)
     chosen, ranks = spaced(lengths / sizes), np.linspace(0, 1, matched.shape[1])
-    behind, tracks, ahead = (
-        _tracks(lower, np.array([carried(chosen + nudge, ranks, places) for places in matched]))
-        for nudge in (-ranks[1], 0, ranks[1])
+    nudged = np.r_[chosen - ranks[1], chosen, chosen + ranks[1]]
+    behind, tracks, ahead = np.split(
+        _tracks(lower, np.array([carried(nudged, ranks, at) for at in matched])), 3, axis=1
     )
     return _Band(tracks, ahead - behind, around(sizes, chosen))
 
