@@ -6,7 +6,7 @@ from surfrbf.cloud.orient.known import are_rays
 from surfrbf.cloud.samples import Samples
 from surfrbf.cloud.sorting import Scan
 from surfrbf.compute.tiling import Tiling
-from surfrbf.core.arrays import Floats
+from surfrbf.core.arrays import Floats, Singles
 from surfrbf.core.options import Options
 from surfrbf.gaps.bridges import cap_solid, span_scene
 from surfrbf.gaps.rays import Rays
@@ -36,9 +36,12 @@ def bridge(fitting: Fitting, scan: Scan, fitted: PointTree, options: Options) ->
 
 
 def _outline(tiling: Tiling, samples: Samples, fill: float | None, openings: Floats) -> Outline:
-    """Clutter counts as up to twice as sparse, so that the surface around twigs and leaves can close."""
-    spacings = tiling.gathered(len(samples.spacings), lambda rows: samples.spacings[rows] * (1 + samples.clutter[rows]))
-    return make_outline(tiling, samples.dipoles.tree, spacings, fill, openings)
+    """Clutter counts as sparser by a spacing of its points, so that the surface around twigs and leaves can close."""
+
+    def spacings(rows: slice) -> Singles:
+        return samples.spacings[rows] * (1 + samples.clutter[rows] / np.sqrt(samples.strides[rows], dtype=np.float32))
+
+    return make_outline(tiling, samples.dipoles.tree, tiling.gathered(len(samples.spacings), spacings), fill, openings)
 
 
 def _rays(scan: Scan, options: Options) -> Rays | None:
