@@ -8,8 +8,8 @@ from surfrbf.cloud.clean import require_enough
 from surfrbf.cloud.halo import with_halo
 from surfrbf.cloud.neighborhoods import NEIGHBORS, find_neighborhoods
 from surfrbf.cloud.orient.clusters import Graph
-from surfrbf.cloud.orient.problem import Problem
 from surfrbf.cloud.orient.votes import RANKS
+from surfrbf.cloud.outside.problem import Problem
 from surfrbf.cloud.samples import Drafted, draft_samples
 from surfrbf.cloud.scale import choose_scales, unthinned
 from surfrbf.cloud.sorting import Scan

@@ -8,12 +8,12 @@ import numpy as np
 
 from surfrbf.cloud.clean import require_enough
 from surfrbf.cloud.contours.stack import find_stack
-from surfrbf.cloud.decision import Decision, decide
 from surfrbf.cloud.drafts import Assumptions, any_known, draft_tiles
 from surfrbf.cloud.neighborhoods import RUN, regional
 from surfrbf.cloud.normals import clutter_of
 from surfrbf.cloud.orient.known import are_rays
-from surfrbf.cloud.orient.solid import is_solid_in_dust
+from surfrbf.cloud.outside.decision import Decision, decide
+from surfrbf.cloud.outside.solid import is_solid_in_dust
 from surfrbf.cloud.samples import Drafted, Samples
 from surfrbf.cloud.skins.filled import filled_skin, find_filling
 from surfrbf.cloud.skins.thick import thick_skin

@@ -1,1 +1,1 @@
-"""Which way each normal points, and whether the scan is closed."""
+"""The evidence for the sides of normals, and the merging of clusters that agree."""

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.cloud.orient.problem import Problem
-from surfrbf.cloud.orient.scene import guess_scanner, is_built, scene_evidence
-from surfrbf.cloud.orient.solid import enclosure, inverted_bodies, outward_signs, seen_from_outside, winding_normals
+from surfrbf.cloud.outside.problem import Problem
+from surfrbf.cloud.outside.scene import guess_scanner, is_built, scene_evidence
+from surfrbf.cloud.outside.solid import enclosure, inverted_bodies, outward_signs, seen_from_outside, winding_normals
 from surfrbf.cloud.samples import Drafted
 from surfrbf.core.arrays import Floats, Singles
 from surfrbf.space.neighbors import nearest

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.cloud.orient.problem import Problem
 from surfrbf.cloud.orient.visibility import SKY
+from surfrbf.cloud.outside.problem import Problem
 from surfrbf.core.arrays import Floats, Indices, Ints, Singles
 from surfrbf.space.smooth_winding import smooth_winding
 from surfrbf.space.vectors import units

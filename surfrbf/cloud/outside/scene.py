@@ -4,10 +4,10 @@ import numpy as np
 
 from surfrbf.cloud.normals import clutter_of
 from surfrbf.cloud.orient.known import GUESS, facing
-from surfrbf.cloud.orient.problem import Problem
-from surfrbf.cloud.orient.scanner import find_stations
-from surfrbf.cloud.orient.solid import LOPSIDED, piece_sums
 from surfrbf.cloud.orient.visibility import SKY, hidden_from
+from surfrbf.cloud.outside.problem import Problem
+from surfrbf.cloud.outside.scanner import find_stations
+from surfrbf.cloud.outside.solid import LOPSIDED, piece_sums
 from surfrbf.core.arrays import Floats, Singles
 from surfrbf.space.vectors import units
 

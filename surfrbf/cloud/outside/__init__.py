@@ -1,0 +1,1 @@
+"""What is decided once for the whole scan: which side is outside, and whether it is closed."""
