@@ -14,7 +14,9 @@ from surfrbf.compute.threads import spread
 from surfrbf.core.arrays import Flags, Floats, Indices, Ints, Singles, subsample
 
 _PLAUSIBLE = 0.8  # Given normals whose typical cosine with the fitted planes is lower are not normals at all.
-_FLAT = 0.95  # On a neighborhood this flat, the plane overrules a given normal that is over 60° off.
+# A given normal keeps only its side if it is off a plane by this many times the plane's thickness over its breadth, and
+# by this many radians more.
+_PLANE_ERRORS, _ROUNDED = 4.0, 0.03
 _CLUTTERED, _CLUTTER_RAMP = 0.75, 0.35  # The regional confidence at which clutter begins, and the drop to pure clutter.
 
 
@@ -71,13 +73,14 @@ def _believable(cloud: Neighborhoods) -> tuple[Singles, Flags]:
     """The file's normals where they are believable and the planes' elsewhere, and which are the file's."""
     planes, given = cloud.planes.normals, cloud.facing
     if given is not None:
-        cosines, flat = np.abs(np.einsum("nc,nc->n", given, planes)), flatness(cloud)
-        telling = cosines[(cosines > 0) & (flat >= np.median(subsample(flat)))]
-        if telling.size and np.quantile(subsample(telling), 0.25) >= _PLAUSIBLE:
-            believed, vectors = (cosines > 0.5) | ((flat < _FLAT) & (cosines > 0)), given.copy()
-            doubted = np.flatnonzero(~believed)
-            vectors[doubted] = planes[doubted]
-            return vectors, believed
+        signed_cosines, flat = np.einsum("nc,nc->n", given, planes), flatness(cloud)
+        cosines = np.abs(signed_cosines)
+        telling = subsample(cosines)[(subsample(cosines) > 0) & (subsample(flat) >= np.median(subsample(flat)))]
+        if telling.size and np.quantile(telling, 0.25) >= _PLAUSIBLE:
+            is_off, vectors = 1 - cosines**2 > _PLANE_ERRORS**2 * (1 - flat) + _ROUNDED**2, given.copy()
+            rows = np.flatnonzero(is_off | (cosines == 0))
+            vectors[rows] = planes[rows] * np.where(signed_cosines[rows, None] < 0, np.float32(-1), np.float32(1))
+            return vectors, np.where(is_off, cosines > 1 / 2, cosines > 0)
     return planes.copy(), np.zeros(len(planes), bool)
 
 

@@ -46,7 +46,9 @@ def find_rods(cloud: Neighborhoods, wider: Neighborhoods, stride: int) -> Rods:
     better = (radii.std(axis=2) / radii.mean(axis=2)).argmin(axis=0), np.arange(len(probes))
     axes, radii, spreads = axes[better], radii[better].mean(axis=1), radii[better].std(axis=1)
     hollow = np.zeros(len(wider.radii), bool)
-    hollow[probes] = spreads < _HOLLOW * radii
+    sections = _across(gaps, axes[:, None])
+    _, short, long = np.linalg.eigvalsh(sections.transpose(0, 2, 1) @ sections).T
+    hollow[probes] = (spreads < _HOLLOW * radii) & (short > _HOLLOW * long)  # Two scan lines are hollow, but not round.
     if not (confirmed := np.flatnonzero(hollow[probes] & hollow[wider.neighbors[probes, 1:3]].any(axis=1))).size:
         return NO_RODS
     found, distances = nearest(subtree(wider.tree, probes[confirmed]), points, 1)

@@ -103,7 +103,8 @@ def _run(stride: int) -> int:
 def _are_ribbons(level: Neighborhoods, wider: Neighborhoods, defects: Singles) -> Flags:
     """For each point of the wider view: whether the finer planes there stand across its own, or fail to fill it."""
     across = np.abs(np.einsum("nc,nc->n", level.planes.normals[::_WIDER], wider.planes.normals)) < 0.5
-    narrow = wider.radii > _GROWTH * level.radii[::_WIDER]
+    shapes = level.planes.shapes[:, ::_WIDER]  # The radius grows as fast at a sheet's corner, but from a round start.
+    narrow = (wider.radii > _GROWTH * level.radii[::_WIDER]) & (shapes[LENGTH] > 1.5 * shapes[BREADTH])
     refuted = (across & (defects < BALL)) | (narrow & (defects < _SETTLED))
     return refuted[wider.neighbors].mean(axis=1) > 0.4 if refuted.any() else refuted
 
