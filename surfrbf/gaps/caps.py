@@ -8,6 +8,7 @@ from surfrbf.gaps.continuation import continued
 from surfrbf.gaps.membrane import Membrane, joined, widest_cells
 from surfrbf.gaps.rim import Rim
 from surfrbf.gaps.solid_angle import heights
+from surfrbf.gaps.survey import CREASE
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.octree import DEEPEST, OCTANTS
 from surfrbf.space.winding import winding_numbers
@@ -18,7 +19,7 @@ _NEWTON_STEPS = 2
 
 def sample_caps(rim: Rim, samples: Samples, cube: Floats) -> Membrane:
     """Those in the `cube` (4,). The solid angle cannot tell a half from minus a half, but the samples can."""
-    membrane = _settled(rim, crossed_cells(rim, samples, cube))
+    membrane = _behind(samples, _settled(rim, crossed_cells(rim, samples, cube)))
     membrane = membrane.rows(np.floor(winding_numbers(samples.dipoles, membrane.points)) == 0)
     gaps = rim.gaps[nearest(rim.tree, membrane.points, 1)[0][:, 0]]
     parts = [membrane.rows(rim.creased[gaps])]
@@ -45,6 +46,15 @@ def crossed_cells(rim: Rim, samples: Samples, cube: Floats, finest: float = 0.0)
         half /= 2
         middles = (middles[split, None] + half * (2 * OCTANTS - 1)).reshape(-1, 3)
     return joined(found)
+
+
+def _behind(samples: Samples, membrane: Membrane) -> Membrane:
+    """Kept a spacing behind the samples that face the other way. A wedge any thinner would break up into handles."""
+    found = nearest(samples.dipoles.tree, membrane.points, 1)[0][:, 0]
+    normals, spacings = samples.normals[found], samples.spacings[found]
+    above = np.einsum("nc,nc->n", membrane.points - samples.dipoles.tree.points[found], normals)
+    is_thin = (np.abs(above) < spacings) & (np.einsum("nc,nc->n", membrane.normals, normals) < -np.cos(CREASE))
+    return membrane._replace(points=membrane.points - (is_thin * (above + spacings))[:, None] * normals)
 
 
 def _settled(rim: Rim, membrane: Membrane) -> Membrane:

@@ -13,13 +13,13 @@ from surfrbf.compute.jit import kernel
 from surfrbf.core.arrays import Flags, Floats, Indices, Ints
 from surfrbf.gaps.solid_angle import Arcs, angles, make_arcs
 from surfrbf.gaps.survey import CREASE, side_keys
+from surfrbf.mesh.extract.trim import NEAR
 from surfrbf.mesh.topology.parts import label_parts
 from surfrbf.space.ordering import index_points
 from surfrbf.space.tree import PointTree
 from surfrbf.space.vectors import lengths, units
 
 _SHORTFALL = 0.25  # In spacings: the outermost of random points lie this far inside their border, on average.
-_BEYOND = 2.0  # In spacings: far enough from the rim to be clear of its raggedness.
 
 
 class Rim(NamedTuple):
@@ -53,12 +53,12 @@ def make_rim(samples: Samples, triangles: Indices) -> Rim | None:
     points = points + _SHORTFALL * onward
     corners, starts = np.insert(points, starts[1:], points[starts[:-1]], axis=0), starts + np.arange(len(starts))
     arcs = make_arcs(corners, starts)
-    turns = np.abs(angles(arcs, points + _BEYOND * onward))
+    turns = np.abs(angles(arcs, points + NEAR * onward))
     used, renamed = np.unique(triangles, return_inverse=True)
     gaps = label_parts(renamed.reshape(-1, 3).astype(np.int32), len(used))[np.searchsorted(used, rows)]
     creased = np.bincount(gaps, lengths(chords) * (turns - CREASE)) > 0
     across = normals * spacings[:, None]
-    overshoots = (points[:, None] + _BEYOND * np.stack([onward, across, -across], axis=1))[creased[gaps]].reshape(-1, 3)
+    overshoots = (points[:, None] + NEAR * np.stack([onward, across, -across], axis=1))[creased[gaps]].reshape(-1, 3)
     tree, order = index_points(points)
     return Rim(arcs, starts, tree, rows[order], gaps[order], creased, overshoots)
 

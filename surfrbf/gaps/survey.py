@@ -13,7 +13,7 @@ from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Flags, Floats, Indices, Ints, Singles
 from surfrbf.mesh.extract.layout import Layout, make_layout
 from surfrbf.mesh.extract.sizing import SizingField
-from surfrbf.mesh.extract.trim import GAP_RADIUS
+from surfrbf.mesh.extract.trim import GAP_RADIUS, NEAR
 from surfrbf.mesh.mesher import divide
 from surfrbf.mesh.topology.parts import corners_in
 from surfrbf.mesh.window import Region, march_region
@@ -22,7 +22,7 @@ from surfrbf.space.neighbors import nearest
 from surfrbf.space.vectors import units
 
 CREASE = np.pi / 3  # Where a surface turns by more than this, it is no longer the same face.
-_CELL, _GLANCE = 2.0, 5.0  # In spacings: cells that miss no gap, and cells that miss none as wide as a block.
+_GLANCE = 5.0  # In spacings: such cells miss no gap as wide as a block, and cells of NEAR miss none at all.
 
 
 class Gaps(NamedTuple):
@@ -42,7 +42,7 @@ def find_gaps(tiling: Tiling, field: Field, sizing: SizingField, samples: Sample
     """A scene always has a border. Most solids have no gap too wide for the blocks, and a glance shows that."""
     if closed and not (glanced := _survey(tiling, field, sizing, samples, _GLANCE)).unsupported.any():
         return glanced
-    return _survey(tiling, field, sizing, samples, _CELL)
+    return _survey(tiling, field, sizing, samples, NEAR)
 
 
 def _survey(tiling: Tiling, field: Field, sizing: SizingField, samples: Samples, cell: float) -> Gaps:
@@ -65,10 +65,10 @@ def _gaps_in(layout: Layout, splits: Ints, region: Region, samples: Samples) -> 
     vertices, faces, _, own, _ = march_region(layout, splits, region, is_scene=False, budget=np.inf)
     found, distances = nearest(samples.dipoles.tree, vertices, 1)
     depths = distances / samples.spacings[found[:, 0]]
-    far, rows = depths > GAP_RADIUS, np.flatnonzero((depths > _CELL) & (depths <= GAP_RADIUS))
+    far, rows = depths > GAP_RADIUS, np.flatnonzero((depths > NEAR) & (depths <= GAP_RADIUS))
     # Samples of another face are no support, like those behind a gap in a thin wall, or around a plug in a bore.
     normals = units(evaluate(layout.field, vertices[rows])[:, 1:])
     far[rows] = np.einsum("nc,nc->n", normals, samples.normals[found[rows, 0]]) < np.cos(CREASE)
-    faces = faces[own & (corners_in(faces, depths > _CELL) > 0)]
+    faces = faces[own & (corners_in(faces, depths > NEAR) > 0)]
     faces = faces[(found[faces, 0] != found[faces[:, [1, 2, 0]], 0]).all(axis=1)]
     return Gaps(found[faces, 0], vertices[faces].mean(axis=1), distances[faces].min(axis=1), far[faces].any(axis=1))

@@ -11,13 +11,16 @@ import numpy as np
 from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Floats, Indices, Ints, Singles
 from surfrbf.mesh.topology.parts import corners_in, keep_vertices, on_border
+from surfrbf.rbf.field import Field, evaluate
 from surfrbf.space.balls import Balls, covered, depths_in, make_balls
 from surfrbf.space.frame import bounds, inside
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.ordering import index_points
 from surfrbf.space.tree import PointTree
+from surfrbf.space.vectors import units
 
 GAP_RADIUS = 3.0  # In spacings: the smallest empty ball that makes a gap. Random points leave none so large.
+NEAR = 2.0  # In spacings: beyond this, only a sample of the same face supports the surface.
 MARGIN = 0.35  # In spacings: the border lies this far past the samples. Theirs is overestimated there, by up to √2.
 _OUTSIDE = 0.1  # What reaches this far out of the unit cube is in a gap, however few spacings that is.
 _END_MARGIN = 0.1  # A cut keeps this share of its edge away from the ends, so that it leaves no needles.
@@ -60,11 +63,13 @@ def make_outline(tiling: Tiling, tree: PointTree, spacings: Singles, fill: float
     return Outline(make_balls(tiling, tree, radii), spacings, fill, openings)
 
 
-def trim(outline: Outline, vertices: Floats, faces: Indices, cell_sizes: Singles) -> Cut:
+def trim(outline: Outline, field: Field, vertices: Floats, faces: Indices, cell_sizes: Singles) -> Cut:
     """The part of a mesh that no gap's ball reaches. Where the mesher stopped following the surface, a gap begins."""
     distances, spacings = _clearances(outline, vertices)
     empty = distances > np.minimum(GAP_RADIUS * spacings, (outline.fill or np.inf) / 2)
     empty[empty] = ~covered(outline.balls, vertices[empty])
+    rows = np.flatnonzero(~empty & (distances > NEAR * spacings))
+    empty[rows] = _heights(outline, field, vertices[rows]) > spacings[rows]
     empty |= on_border(faces, len(vertices)) | ~inside(vertices, np.full(3, -_OUTSIDE), np.full(3, 1 + _OUTSIDE))
     corners = faces[corners_in(faces, empty) % 3 > 0]  # The balls farther out reach nothing that these do not.
     openings = outline.openings[inside(outline.openings, *bounds(vertices))] if len(outline.openings) else vertices[:0]
@@ -74,6 +79,12 @@ def trim(outline: Outline, vertices: Floats, faces: Indices, cell_sizes: Singles
         distances, spacings = _clearances(outline, tree.points)
         beyond = depths_in(make_balls(Tiling(), tree, distances - np.float32(MARGIN) * spacings), vertices, -beyond)
     return _cut(vertices, faces, np.where(empty, 2 * cell_sizes, beyond))
+
+
+def _heights(outline: Outline, field: Field, points: Floats) -> Floats:
+    """Off the nearest sample's tangent plane. A sample gives no support to a fin that stands over it."""
+    feet = outline.tree.points[nearest(outline.tree, points, 1)[0][:, 0]]
+    return np.abs(np.einsum("nc,nc->n", units(evaluate(field, feet)[:, 1:]), points - feet))
 
 
 def _clearances(outline: Outline, points: Floats) -> tuple[Singles, Singles]:
