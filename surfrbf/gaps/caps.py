@@ -3,7 +3,7 @@
 import numpy as np
 
 from surfrbf.cloud.samples import Samples
-from surfrbf.core.arrays import Floats
+from surfrbf.core.arrays import Floats, Indices
 from surfrbf.gaps.continuation import continued
 from surfrbf.gaps.membrane import Membrane, joined, widest_cells
 from surfrbf.gaps.rim import Rim
@@ -11,6 +11,7 @@ from surfrbf.gaps.solid_angle import heights
 from surfrbf.gaps.survey import CREASE
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.octree import DEEPEST, OCTANTS
+from surfrbf.space.tree import subtree
 from surfrbf.space.winding import winding_numbers
 
 _CORNER = 2.0  # In half-sides: a membrane this close to a cube's middle may cut a corner.
@@ -21,7 +22,7 @@ def sample_caps(rim: Rim, samples: Samples, cube: Floats) -> Membrane:
     """Those in the `cube` (4,). The solid angle cannot tell a half from minus a half, but the samples can."""
     membrane = _behind(samples, _settled(rim, crossed_cells(rim, samples, cube)))
     membrane = membrane.rows(np.floor(winding_numbers(samples.dipoles, membrane.points)) == 0)
-    gaps = rim.gaps[nearest(rim.tree, membrane.points, 1)[0][:, 0]]
+    gaps = gaps_of(rim, membrane.points)
     parts = [membrane.rows(rim.creased[gaps])]
     for gap in np.unique(gaps[~rim.creased[gaps]]):
         parts.append(continued(membrane.rows(gaps == gap), rim.tree.points[rim.gaps == gap], samples))
@@ -46,6 +47,20 @@ def crossed_cells(rim: Rim, samples: Samples, cube: Floats, finest: float = 0.0)
         half /= 2
         middles = (middles[split, None] + half * (2 * OCTANTS - 1)).reshape(-1, 3)
     return joined(found)
+
+
+def gaps_of(rim: Rim, points: Floats) -> Indices:
+    """The gap (n,) that each point spans: that of the nearest corner, among the gaps large enough to reach it.
+
+    The rim of a small hole in the top of a plate may be nearer to the middle of the base than the base's own.
+    """
+    gaps, rows, corners = np.empty(len(points), np.int32), np.arange(len(points)), np.arange(len(rim.gaps))
+    while len(rows) and len(corners):
+        found, distances = nearest(subtree(rim.tree, corners), points[rows], 1)
+        gaps[rows] = rim.gaps[corners[found[:, 0]]]
+        rows = rows[distances > rim.radii[gaps[rows]]]
+        corners = corners[rim.radii[rim.gaps[corners]] > 2 * rim.radii[gaps[rows]].min(initial=np.inf)]
+    return gaps
 
 
 def _behind(samples: Samples, membrane: Membrane) -> Membrane:

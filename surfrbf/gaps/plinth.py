@@ -7,7 +7,7 @@ import numpy as np
 from surfrbf.cloud.samples import Samples
 from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Floats, Ints
-from surfrbf.gaps.caps import crossed_cells
+from surfrbf.gaps.caps import crossed_cells, gaps_of
 from surfrbf.gaps.membrane import Membrane
 from surfrbf.gaps.rim import Rim
 from surfrbf.gaps.solid_angle import make_arcs
@@ -28,7 +28,7 @@ def with_plinth(tiling: Tiling, rim: Rim, samples: Samples) -> tuple[Rim, list[M
     in_front = winding_numbers(samples.dipoles, coarse.points) < -1 / 4  # It is minus a half there, and a half behind.
     if in_front.sum() <= max(_IN_FRONT * len(in_front), 1 / _CELL):
         return rim, []
-    gap = np.bincount(rim.gaps[nearest(rim.tree, coarse.points[in_front], 1)[0][:, 0]]).argmax()
+    gap = np.bincount(gaps_of(rim, coarse.points[in_front])).argmax()
     loops = np.split(rim.arcs.corners, rim.starts[1:-1])
     in_gap = rim.gaps[nearest(rim.tree, rim.arcs.corners[rim.starts[:-1]], 1)[0][:, 0]] == gap
     border = loops[np.argmax(in_gap * np.diff(rim.starts))]  # The gap's other loops are holes in the sheet.
@@ -40,7 +40,8 @@ def with_plinth(tiling: Tiling, rim: Rim, samples: Samples) -> tuple[Rim, list[M
     tree, order = index_points(np.vstack(kept))
     rows = nearest(rim.tree, np.vstack([*kept[:-1], border]), 1)[0][order, 0]
     starts = np.cumsum([0, *map(len, kept)])
-    moved = Rim(make_arcs(np.vstack(kept), starts), starts, tree, rim.samples[rows], rim.gaps[rows], *rim[-2:])
+    arcs = make_arcs(np.vstack(kept), starts)
+    moved = rim._replace(arcs=arcs, starts=starts, tree=tree, samples=rim.samples[rows], gaps=rim.gaps[rows])
     return moved, [_wall(border, beside, back, level, step / 2)]
 
 

@@ -26,7 +26,7 @@ class Rim(NamedTuple):
     """arcs, starts : the loops, and the rows (loops + 1,) of `arcs.corners` at which they begin.
     tree : their corners, indexed.
     samples, gaps : (r,) the sample beside each corner, and the number of its gap.
-    creased : for each gap, whether its rim is a crease.
+    creased, radii : for each gap, whether its rim is a crease, and the radius of a circle as long as that rim.
     overshoots : (k, 3) spots beyond the creases, which the faces on either side would reach if they went on.
     """
 
@@ -36,6 +36,7 @@ class Rim(NamedTuple):
     samples: Ints
     gaps: Indices
     creased: Flags
+    radii: Floats
     overshoots: Floats
 
 
@@ -57,10 +58,11 @@ def make_rim(samples: Samples, triangles: Indices) -> Rim | None:
     used, renamed = np.unique(triangles, return_inverse=True)
     gaps = label_parts(renamed.reshape(-1, 3).astype(np.int32), len(used))[np.searchsorted(used, rows)]
     creased = np.bincount(gaps, lengths(chords) * (turns - CREASE)) > 0
+    radii = np.bincount(gaps, lengths(chords)) / (4 * np.pi)  # Each chord spans two edges.
     across = normals * spacings[:, None]
     overshoots = (points[:, None] + NEAR * np.stack([onward, across, -across], axis=1))[creased[gaps]].reshape(-1, 3)
     tree, order = index_points(points)
-    return Rim(arcs, starts, tree, rows[order], gaps[order], creased, overshoots)
+    return Rim(arcs, starts, tree, rows[order], gaps[order], creased, radii, overshoots)
 
 
 def _in_loops(edges: Ints) -> tuple[Ints, Ints]:

@@ -43,6 +43,13 @@ def test_a_heap_grows_no_keel():
     assert mesh.report.volume == pytest.approx(np.pi * 0.6 / 3, rel=0.02)
 
 
+def test_a_hole_in_the_top_of_a_plate_leaves_its_base_flat():
+    mesh = reconstruct(np.vstack([disk(15_000, 1, 0.1, 0.25), tube(7500, 1, 0, 0.25)]), closed=True)
+    inner = mesh.vertices[radii_of(mesh.vertices) < 0.9]
+    assert_solid(mesh)
+    assert np.minimum(np.abs(inner[:, 2]), np.abs(inner[:, 2] - 0.25)).max() < 0.005
+
+
 def test_a_sparsely_seen_bore_stays_open_through_an_unseen_base():
     points = np.vstack([disk(9000, 1, 0.2, 0.4), tube(7000, 1, 0, 0.4), tube(220, 0.2, 0, 0.4)])
     mesh = reconstruct(points, closed=True)
