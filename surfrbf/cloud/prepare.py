@@ -8,12 +8,12 @@ import numpy as np
 
 from surfrbf.cloud.clean import require_enough
 from surfrbf.cloud.contours.stack import find_stack
-from surfrbf.cloud.decision import Decision, decide
 from surfrbf.cloud.drafts import Assumptions, any_known, draft_tiles
 from surfrbf.cloud.neighborhoods import RUN, regional
 from surfrbf.cloud.normals import clutter_of
 from surfrbf.cloud.orient.known import are_rays
-from surfrbf.cloud.orient.solid import is_solid_in_dust
+from surfrbf.cloud.outside.decision import Decision, decide
+from surfrbf.cloud.outside.solid import is_solid_in_dust
 from surfrbf.cloud.samples import Drafted, Samples
 from surfrbf.cloud.skins.filled import filled_skin, find_filling
 from surfrbf.cloud.skins.thick import thick_skin
@@ -54,7 +54,7 @@ def prepare(tiling: Tiling, spilled: Spilled, options: Options) -> Prepared:
     if stack := find_stack(scan.tree):
         from surfrbf.cloud.contours.infill import fill_stack  # SciPy takes long to import.
 
-        return _skinned(tiling, scan.keeping(tiling, np.flatnonzero(stack.traced)), [Cloud(*fill_stack(stack))])
+        return _skinned(tiling, scan.keeping(tiling, np.flatnonzero(stack.traced)), fill_stack(stack))
     if filling := find_filling(scan.tree):
         return _skinned(tiling, scan, filled_skin(tiling, scan.tree, filling))
     prepared, thick_share = _sampled(tiling, scan, options, Assumptions())
@@ -68,7 +68,7 @@ def _skinned(tiling: Tiling, scan: Scan, skin: Iterable[Cloud]) -> Prepared:
     unit, spilled = Frame(np.zeros(3), 1.0), spill(tiling, skin)
     require_enough(spilled.read, "outermost")
     fitted = Scan(unit, *sort_cloud(tiling, Cloud.from_columns(spilled.table.arrays()), unit), spilled.read, 0, 0)
-    return _sampled(tiling, fitted, Options(closed=True), Assumptions(strays=False))[0]._replace(scan=scan)
+    return _sampled(tiling, fitted, Options(closed=True), Assumptions(raw=False))[0]._replace(scan=scan)
 
 
 def _sampled(tiling: Tiling, scan: Scan, options: Options, assumed: Assumptions) -> tuple[Prepared, float]:
@@ -76,7 +76,7 @@ def _sampled(tiling: Tiling, scan: Scan, options: Options, assumed: Assumptions)
     rays, viewpoint = _viewpoints(scan, options)
     while True:
         drafts = draft_tiles(tiling, scan, rays, assumed)
-        if assumed.strays and not assumed.dust and is_solid_in_dust(drafts.problem):
+        if assumed.raw and not assumed.dust and is_solid_in_dust(drafts.problem):
             assumed = assumed._replace(dust=True)
             continue
         decision = decide(drafts.problem, options.closed, viewpoint, rays is not None)
