@@ -19,7 +19,7 @@ from surfrbf.rbf.field import SUPPORT
 from surfrbf.rbf.targets import NOISE_BOUND, Targets
 from surfrbf.space.packets import dot, scaled, take
 from surfrbf.space.tree import gather
-from surfrbf.space.vectors import Triple, along, tangents, triple
+from surfrbf.space.vectors import Triple, along, cross, tangents, triple
 from surfrbf.space.winding import probe_cloud
 
 WEIGHT, VALUE, PARTNER, LINES = 3, 4, 5, 8  # The lines of the rows' array after x, y and z; a partner takes three.
@@ -37,6 +37,7 @@ _OFFSET_CLEARANCE = 0.6  # but no more than this share of the way to the middle 
 _SLOPE_ERROR = 0.4  # A pair's allowed error, as a share of its offset.
 _TANGENT_SPACINGS = 0.15  # Half the length of a pair along the surface,
 _TILT_ERROR = 0.15  # and its allowed error as a share of that.
+_LOOSE = 8.0  # Points whose allowed error is over one in so many spacings cannot hold a thin rod by themselves.
 _ANCHOR_COUNT = 27
 # The edges' middles come last: a block without points does with the first packet.
 _LATTICE = sorted(itertools.product((-1.15, 0.0, 1.15), repeat=3), key=lambda spot: spot.count(0) == 1)
@@ -161,6 +162,20 @@ def _set_pair(
 
 
 @inline
+def _rod_rows(samples: Samples, sample: int, other: int, u: Triple, scales: Scales, rows: Singles, row: int) -> int:
+    """A rod thinner than the spacing runs on straight between its points: across the normals of two of them."""
+    normal = triple(samples.normals, sample)
+    axis = cross(normal, triple(samples.normals, other))
+    length = np.sqrt(axis[0] ** 2 + axis[1] ** 2 + axis[2] ** 2)
+    if length < 1 / 2:
+        return row
+    reach = scales.spacing / length / 2
+    for side in range(2):
+        _set_pair(rows, row + side, along(u, (2 * side - 1) * reach, axis), reach, axis, 1 / scales.allowed, 0.0)
+    return row + 2
+
+
+@inline
 def _pair_rows(
     samples: Samples, block: Block, scales: Scales, near: Indices, rows: Singles, points: int, with_tangents: bool
 ) -> int:
@@ -192,6 +207,8 @@ def _pair_rows(
                     0.0,
                 )
                 row += 1
+        elif weight > 0 and clearance < scales.spacing < _LOOSE * scales.allowed:
+            row = _rod_rows(samples, sample, signed(near[at - 1]), u, scales, rows, row)
     return row
 
 
