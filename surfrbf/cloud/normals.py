@@ -8,7 +8,7 @@ from surfrbf.cloud.neighborhoods import NEIGHBORS, Neighborhoods, regional
 from surfrbf.cloud.orient.votes import flatness
 from surfrbf.cloud.planes import LIFT, ROUGHNESS
 from surfrbf.cloud.scale import PARALLEL, SHEET, Scales, defects_of
-from surfrbf.cloud.walls import wall_planes
+from surfrbf.cloud.walls import FROM_NEIGHBORS, FROM_PAIRS, have_crisp_planes, wall_planes
 from surfrbf.compute.jit import kernel
 from surfrbf.compute.threads import spread
 from surfrbf.core.arrays import Flags, Floats, Indices, Ints, Singles, subsample
@@ -35,17 +35,18 @@ class Unoriented(NamedTuple):
 def choose_normals(cloud: Neighborhoods, scales: Scales, kept: Indices, with_thin_walls: bool) -> Unoriented:
     """`kept` are the rows in the scales of the cloud's points."""
     vectors, believed = _believable(cloud)
-    planes, shapes = cloud.planes
+    (planes, shapes), defects = cloud.planes, defects_of(cloud)
     lifts, roughness = shapes[LIFT] * np.einsum("nc,nc->n", planes, vectors), shapes[ROUGHNESS].copy()
-    rows = np.flatnonzero((defects_of(cloud) > SHEET / 2) & ~believed & with_thin_walls)
-    if rows.size:
-        walls = wall_planes(cloud.tree.points, cloud.neighbors, cloud.radii, vectors, rows, rounds=3)
+    rows = np.flatnonzero((defects > SHEET) & ~believed & with_thin_walls)
+    around = cloud.tree.points, cloud.neighbors, cloud.radii, vectors
+    if rows.size and (rows := rows[have_crisp_planes(*around, rows)]).size:
+        walls = wall_planes(*around, rows, (FROM_PAIRS, FROM_NEIGHBORS, FROM_NEIGHBORS))
         found = (walls.parallel > PARALLEL) & (walls.roughness < roughness[rows] / 2)
         found &= scales.along_wider(kept[rows], walls.normals)
         rows = rows[found]
         vectors[rows], roughness[rows], lifts[rows] = walls.normals[found], walls.roughness[found], 0
     rods = np.searchsorted(kept, scales.rods.rows)
-    slim = (defects_of(cloud)[rods] > SHEET) & ~believed[rods]
+    slim = (defects[rods] > SHEET) & ~believed[rods]
     vectors[rods[slim]], roughness[rods[slim]], lifts[rods[slim]] = (
         scales.rods.normals[slim],
         scales.rods.roughness[slim],

@@ -12,7 +12,7 @@ import numpy as np
 from surfrbf.cloud.neighborhoods import NEIGHBORS, RUN, Neighborhoods, find_neighborhoods, regional
 from surfrbf.cloud.planes import BREADTH, LENGTH, ROUGHNESS
 from surfrbf.cloud.rods import NO_RODS, Rods, find_rods
-from surfrbf.cloud.walls import wall_planes
+from surfrbf.cloud.walls import AS_THEY_ARE, FROM_PAIRS, have_crisp_planes, wall_planes
 from surfrbf.core.arrays import Flags, Indices, Ints, Singles
 from surfrbf.space.tree import build_tree
 
@@ -113,7 +113,11 @@ def _confirm_thin_walls(cloud: Neighborhoods, scales: Scales) -> Flags:
     """In place: keep the marks only in regions of parallel sheets. Lines and noise have no such planes."""
     shapes, thin = cloud.planes.shapes, scales.on_thin_wall
     if (rows := np.flatnonzero(thin)).size:
-        found = wall_planes(cloud.tree.points, cloud.neighbors, cloud.radii, cloud.planes.normals, rows, rounds=1)
+        crisp = have_crisp_planes(cloud.tree.points, cloud.neighbors, cloud.radii, cloud.planes.normals, rows)
+        rows, thin[:] = rows[regional(crisp, 4 * RUN)], False
+    if rows.size:
+        modes = FROM_PAIRS, AS_THEY_ARE
+        found = wall_planes(cloud.tree.points, cloud.neighbors, cloud.radii, cloud.planes.normals, rows, modes)
         is_wide = np.float32(_ELONGATION) * shapes[LENGTH, rows] < SHEET / 2 * shapes[BREADTH, rows]
         thin[rows] = regional(found.parallel * is_wide * scales.along_wider(rows, found.normals), 4 * RUN) > PARALLEL
     thin &= (

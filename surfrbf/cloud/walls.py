@@ -5,6 +5,7 @@ most neighbors lie in, as in RANSAC, and then the best of its neighbors' planes.
 """
 
 import itertools
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,9 @@ from surfrbf.space.vectors import Triple, along, cross, dot, edge, tangents, tri
 _PAIRS = np.array(list(itertools.combinations(range(1, 7), 2)))  # The nearest neighbors are mostly on the own side.
 _IN_PLANE = 0.12  # In radii of the neighborhood: the height at which a neighbor counts half.
 _APART = 2.5  # Standard deviations between the heights of opposite normals: then they are two sheets, and no mix-up.
+_CRISP = 0.055  # In radii: the deviation about a wall's plane. A slab cut from noise has 0.07 or more.
+_PROBE_STRIDE = 8
+FROM_PAIRS, FROM_NEIGHBORS, AS_THEY_ARE = range(3)  # Where the search takes its trial planes from.
 
 
 class WallPlanes(NamedTuple):
@@ -43,27 +47,27 @@ def keep_own_side(tree: PointTree, normals: Singles, neighbors: Indices) -> Ints
 
 
 def wall_planes(
-    points: Floats, neighbors: Indices, radii: Singles, normals: Singles, rows: Ints, rounds: int
+    points: Floats, neighbors: Indices, radii: Singles, normals: Singles, rows: Ints, modes: tuple[int, ...]
 ) -> WallPlanes:
-    """Of the points in `rows`. The others keep their `normals`. Each round after the first tries the neighbors'."""
+    """Of the points in `rows`, searched in each of the modes in turn. The others keep their `normals`."""
     found = WallPlanes(np.empty((len(rows), 3), np.float32), *np.empty((2, len(rows)), np.float32))
-    normals = normals.copy()
+    normals = normals.copy() if len(modes) > 1 else normals
 
-    def run(mode: int) -> None:
-        in_pieces(
-            lambda a, b: _search(a, b, points, neighbors, radii, normals, rows, mode, found, aligned(2, 3, WIDTH)),
-            len(rows),
-            1 << 13,
-        )
+    def search(mode: int, start: int, stop: int) -> None:
+        _search(start, stop, points, neighbors, radii, normals, rows, mode, found, aligned(2, 3, WIDTH))
 
-    for mode in (_FROM_PAIRS, *[_FROM_NEIGHBORS] * (rounds - 1)):
-        run(mode)
-        normals[rows] = found.normals
-    run(_MEASURE)
+    for at, mode in enumerate(modes):
+        if at:
+            normals[rows] = found.normals
+        in_pieces(partial(search, mode), len(rows), 1 << 12)
     return found
 
 
-_FROM_PAIRS, _FROM_NEIGHBORS, _MEASURE = range(3)
+def have_crisp_planes(points: Floats, neighbors: Indices, radii: Singles, normals: Singles, rows: Ints) -> Flags:
+    """Which of the rising rows may be on a wall, judged by a few of them. In noise, no plane is crisp."""
+    probes = rows[::_PROBE_STRIDE].copy()
+    crisp = wall_planes(points, neighbors, radii, normals, probes, (FROM_PAIRS,)).roughness < _CRISP * radii[probes]
+    return np.repeat(np.convolve(crisp, np.ones(5))[2:-2] >= 2, _PROBE_STRIDE)[: len(rows)]
 
 
 @kernel
@@ -148,16 +152,9 @@ def _search(
         point = rows[at]
         gaps = gather_offsets(scratch[0], points, neighbors[point], point, 1 / radii[point])
         others, best, most = gather_rows(scratch[1], normals, neighbors[point]), triple(normals, point), -1.0
-        if mode == _MEASURE:
-            weights, heights = _in_plane(gaps, best), component(gaps, best)
-            found.roughness[at] = radii[point] * np.sqrt(
-                total(weights * heights * heights) / max(total(weights) - 3, 1)
-            )
-            found.parallel[at] = (total(_parallel(others, best)) - 1) / (WIDTH - 1)
-            continue
-        for trial in range(WIDTH):
+        for trial in range(0 if mode == AS_THEY_ARE else WIDTH):
             normal, bonus = triple(normals, signed(neighbors[point, trial])), splat(0.0)
-            if mode == _FROM_NEIGHBORS:
+            if mode == FROM_NEIGHBORS:
                 bonus = _parallel(others, normal)
             elif trial:
                 a, b = signed(neighbors[point, _PAIRS[trial - 1, 0]]), signed(neighbors[point, _PAIRS[trial - 1, 1]])
@@ -165,4 +162,8 @@ def _search(
             score = total(_in_plane(gaps, normal) + bonus)
             if score > most and dot(normal, normal) > 0.5:
                 best, most = normal, score
-        found.normals[at, 0], found.normals[at, 1], found.normals[at, 2] = _refit(gaps, best)
+        best = best if mode == AS_THEY_ARE else _refit(gaps, best)
+        weights, heights = _in_plane(gaps, best), component(gaps, best)
+        found.normals[at, 0], found.normals[at, 1], found.normals[at, 2] = best
+        found.roughness[at] = radii[point] * np.sqrt(total(weights * heights * heights) / max(total(weights) - 3, 1))
+        found.parallel[at] = (total(_parallel(others, best)) - 1) / (WIDTH - 1)

@@ -57,7 +57,7 @@ def _as_solid(problem: Problem, signs: Singles) -> tuple[Decision, Singles, bool
     turns = outward_signs(problem, vectors)
     vectors, signs = vectors * turns[:, None], signs * problem.of_pieces(turns)
     first = enclosure(problem, vectors)
-    is_unsure = np.mean(samples.confidence < 0.5) > _DOUBTFUL
+    is_unsure = problem.counts.max() == 1 and np.mean(samples.confidence < 0.5) > _DOUBTFUL
     if not is_unsure and (first.error < 2 * _DOUBTFUL or (not first.holds and not problem.pieces.any())):
         return Decision(True, signs), vectors, first.holds
     seen = problem.solve(seen_from_outside(problem, vectors))

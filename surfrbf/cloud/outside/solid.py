@@ -95,15 +95,15 @@ def seen_from_outside(problem: Problem, first: Singles) -> Singles:
 
 def winding_normals(problem: Problem, vectors: Singles) -> Singles:
     """Normals that follow the slope of their own winding number (Lin, Shi and Liu 2024), from a good first guess."""
-    vectors, points, samples = vectors.copy(), problem.tree.points, problem.samples
-    is_known = (np.abs(samples.known) > 1)[:, None]
+    rows, vectors = np.flatnonzero(problem.samples.confidence < 0.9), vectors.copy()
+    points, own = problem.tree.points[rows], problem.samples.part(rows)
     for width in _WIDTHS:
-        slopes = units(smooth_winding(problem.dipoles(vectors), points, width * samples.spacings)[1])
-        sides = np.sign(np.einsum("nc,nc->n", np.where(is_known, vectors, slopes), samples.vectors))
-        vectors = units(
-            slopes * (1 - samples.confidence[:, None]) + (sides * samples.confidence)[:, None] * samples.vectors
+        slopes = units(smooth_winding(problem.dipoles(vectors), points, width * own.spacings)[1])
+        sides = np.sign(
+            np.einsum("nc,nc->n", np.where(np.abs(own.known[:, None]) > 1, vectors[rows], slopes), own.vectors)
         )
-    return vectors.astype(np.float32)
+        vectors[rows] = units(slopes * (1 - own.confidence[:, None]) + (sides * own.confidence)[:, None] * own.vectors)
+    return vectors
 
 
 def _beside(problem: Problem, vectors: Singles, rows: Ints, spacings: float) -> Floats:
