@@ -14,7 +14,7 @@ from surfrbf.gaps.carving import carved
 from surfrbf.gaps.membrane import Membrane, joined
 from surfrbf.gaps.plinth import with_plinth
 from surfrbf.gaps.rays import Rays, find_crossings
-from surfrbf.gaps.rim import make_rim
+from surfrbf.gaps.rim import make_rims
 from surfrbf.gaps.spans import in_small_gaps, sample_triangles, to_span
 from surfrbf.gaps.survey import Gaps
 from surfrbf.rbf.fitting import Fitting
@@ -39,19 +39,20 @@ class Bridges(NamedTuple):
 
 def cap_solid(tiling: Tiling, triangles: Indices, samples: Samples, rays: Rays | None) -> Bridges:
     """Every gap of a solid is closed. `triangles` (t, 3) span them."""
-    if (rim := make_rim(samples, triangles)) is None:
+    if not (rims := make_rims(samples, triangles)):
         return Bridges()
-    rim, walls = with_plinth(tiling, rim, samples)
+    walls: list[Membrane] = []
+    if rims[-1].creased:
+        rims[-1], walls = with_plinth(tiling, rims[-1], samples)
     tree, tiles = samples.dipoles.tree, tiling.tiles(len(samples.spacings))
     work = tiling.store.running_sums(running_sums(np.ones_like(samples.spacings[rows])) for rows in tiles)
     top, nodes, shares = find_regions(SMALLEST_ROOT, tree, work, tiling.tile, lambda _, halves: halves > 0)
     tiling.store.discard(work)
-    caps = chain(walls, tiling.map_small(sample_caps, ((rim, samples, top.cubes[node]) for node in nodes), shares))
-    if rays is None or not len(rows := find_crossings(tiling, rays, triangles, samples)[1]):
-        return Bridges(caps, rim.overshoots)
-    return Bridges(
-        [carved(joined(list(caps)), Rays(rays.points[rows], rays.viewpoints[rows]), samples)], rim.overshoots
-    )
+    jobs = ((rim, samples, top.cubes[node]) for rim in rims for node in nodes)
+    caps: Iterable[Membrane] = chain(walls, tiling.map_small(sample_caps, jobs, np.tile(shares, len(rims))))
+    if rays is not None and len(rows := find_crossings(tiling, rays, triangles, samples)[1]):
+        caps = [carved(joined(list(caps)), Rays(rays.points[rows], rays.viewpoints[rows]), samples)]
+    return Bridges(caps, rims[-1].overshoots)
 
 
 def span_scene(fitting: Fitting, gaps: Gaps, rays: Rays | None, fill: float | None) -> Bridges:

@@ -19,14 +19,14 @@ _NEWTON_STEPS = 2
 
 
 def sample_caps(rim: Rim, samples: Samples, cube: Floats) -> Membrane:
-    """Those in the `cube` (4,). The solid angle cannot tell a half from minus a half, but the samples can."""
-    membrane = _behind(samples, _settled(rim, crossed_cells(rim, samples, cube)))
-    membrane = membrane.rows(np.floor(winding_numbers(samples.dipoles, membrane.points)) == 0)
+    """Those in the `cube` (4,)."""
+    membrane = _settled(rim, crossed_cells(rim, samples, cube))
+    if rim.creased:  # The solid angle cannot tell a half from minus a half, but the samples can.
+        membrane = _behind(samples, membrane)
+        return membrane.rows(np.floor(winding_numbers(samples.dipoles, membrane.points)) == 0)
     gaps = gaps_of(rim, membrane.points)
-    parts = [membrane.rows(rim.creased[gaps])]
-    for gap in np.unique(gaps[~rim.creased[gaps]]):
-        parts.append(continued(membrane.rows(gaps == gap), rim.tree.points[rim.gaps == gap], samples))
-    return joined(parts)
+    each = [continued(membrane.rows(gaps == at), rim.tree.points[rim.gaps == at], samples) for at in np.unique(gaps)]
+    return joined(each or [membrane])
 
 
 def crossed_cells(rim: Rim, samples: Samples, cube: Floats, finest: float = 0.0) -> Membrane:
@@ -52,7 +52,7 @@ def crossed_cells(rim: Rim, samples: Samples, cube: Floats, finest: float = 0.0)
 def gaps_of(rim: Rim, points: Floats) -> Indices:
     """The gap (n,) that each point spans: that of the nearest corner, among the gaps large enough to reach it.
 
-    The rim of a small hole in the top of a plate may be nearer to the middle of the base than the base's own.
+    A small hole on the far side of a plate may be nearer to the middle of a wide gap than that gap's own rim.
     """
     gaps, rows, corners = np.empty(len(points), np.int32), np.arange(len(points)), np.arange(len(rim.gaps))
     while len(rows) and len(corners):

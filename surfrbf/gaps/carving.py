@@ -21,6 +21,8 @@ _AROUND = np.linspace(0, 2 * np.pi, 12, endpoint=False)  # Directions from a ray
 
 def carved(caps: Membrane, rays: Rays, samples: Samples) -> Membrane:
     """The caps without what the rays pass through, and with a wall around the rays' way through the solid."""
+    if not len(caps.points):
+        return caps
     tree, order = index_points(caps.points)
     lids = make_dipoles(tree, caps.normals[order].astype(np.float32), caps.spacings[order].astype(np.float32) ** 2)
 

@@ -92,10 +92,10 @@ def _blocks_around(octree: Octree, membrane: Membrane, closed: bool) -> Ints:
 
 
 def _index(tiling: Tiling, points: Floats, normals: Singles, spacings: Singles) -> Dipoles:
-    """Of points that are in Morton order region by region."""
+    """Of points that are in Morton order membrane by membrane."""
     tiles = tiling.tiles(len(points))
     joiner = TreeJoiner(tiling.store, len(tiles))
     for rows in tiles:
-        tree = build_tree(points[rows], in_morton_order=tiling.is_whole)
+        tree = build_tree(points[rows], in_morton_order=False)
         joiner.add(*make_dipoles(tree, normals[rows], spacings[rows] ** 2))
     return joiner.dipoles()

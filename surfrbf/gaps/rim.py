@@ -10,7 +10,7 @@ import numpy as np
 
 from surfrbf.cloud.samples import Samples
 from surfrbf.compute.jit import kernel
-from surfrbf.core.arrays import Flags, Floats, Indices, Ints
+from surfrbf.core.arrays import Floats, Indices, Ints
 from surfrbf.gaps.solid_angle import Arcs, angles, make_arcs
 from surfrbf.gaps.survey import CREASE, side_keys
 from surfrbf.mesh.extract.trim import NEAR
@@ -23,10 +23,13 @@ _SHORTFALL = 0.25  # In spacings: the outermost of random points lie this far in
 
 
 class Rim(NamedTuple):
-    """arcs, starts : the loops, and the rows (loops + 1,) of `arcs.corners` at which they begin.
+    """Loops whose membrane is found together.
+
+    arcs, starts : the loops, and the rows (loops + 1,) of `arcs.corners` at which they begin.
     tree : their corners, indexed.
     samples, gaps : (r,) the sample beside each corner, and the number of its gap.
-    creased, radii : for each gap, whether its rim is a crease, and the radius of a circle as long as that rim.
+    radii : for each gap, that of a circle as long as its rim.
+    creased : whether the loops are creases.
     overshoots : (k, 3) spots beyond the creases, which the faces on either side would reach if they went on.
     """
 
@@ -34,35 +37,80 @@ class Rim(NamedTuple):
     starts: Ints
     tree: PointTree
     samples: Ints
-    gaps: Indices
-    creased: Flags
+    gaps: Ints
     radii: Floats
+    creased: bool
     overshoots: Floats
 
 
-def make_rim(samples: Samples, triangles: Indices) -> Rim | None:
-    """The border of these (t, 3) triangles of samples, if they have one."""
+class _Corners(NamedTuple):
+    """In order around each loop: position, sample, loop and gap; a spacing on into the gap; the share of the rim."""
+
+    points: Floats
+    samples: Ints
+    loops: Ints
+    gaps: Ints
+    onward: Floats
+    weights: Floats
+
+
+def make_rims(samples: Samples, triangles: Indices) -> list[Rim]:
+    """The border of these (t, 3) triangles of samples: its creases, and apart from them its other loops.
+
+    Over a wide unseen base the winding number is barely a half, so a hole in the top would sag through if the two were
+    spanned together. For the same reason each loop's angle is measured against its own membrane.
+    """
     if not len(edges := _border(triangles)):
-        return None
+        return []
+    corners = _corners(samples, triangles, edges)
+    cuts, spots = _starts(corners.loops)[1:-1], corners.points + NEAR * corners.onward
+    each = zip(np.split(corners.points, cuts), np.split(spots, cuts), strict=True)
+    turns = np.concatenate([angles(_closed(loop, np.array([0, len(loop)]))[0], at) for loop, at in each])
+    excess = corners.weights * (np.abs(turns) - CREASE)
+    of_loop, of_gap = (np.bincount(labels, excess)[labels] > 0 for labels in (corners.loops, corners.gaps))
+    gaps = np.where(of_gap & ~of_loop, corners.gaps.max() + 1 + corners.loops, corners.gaps)
+    corners, creased = corners._replace(gaps=gaps), of_gap & of_loop
+    return [
+        _rim(_Corners._make(column[creased == kind] for column in corners), samples, kind)
+        for kind in np.unique(creased).tolist()
+    ]
+
+
+def _corners(samples: Samples, triangles: Indices, edges: Ints) -> _Corners:
     rows, loops = _in_loops(edges)
-    points, normals, spacings = samples.dipoles.tree.points[rows], samples.normals[rows], samples.spacings[rows]
-    starts = np.flatnonzero(np.diff(loops, prepend=-1, append=-1))
+    points, starts = samples.dipoles.tree.points[rows], _starts(loops)
     after, before = np.arange(1, len(rows) + 1), np.arange(-1, len(rows) - 1)
     after[starts[1:] - 1], before[starts[:-1]] = starts[:-1], starts[1:] - 1
     chords = points[after] - points[before]
-    onward = units(np.cross(normals, chords)) * spacings[:, None]
-    points = points + _SHORTFALL * onward
-    corners, starts = np.insert(points, starts[1:], points[starts[:-1]], axis=0), starts + np.arange(len(starts))
-    arcs = make_arcs(corners, starts)
-    turns = np.abs(angles(arcs, points + NEAR * onward))
+    onward = units(np.cross(samples.normals[rows], chords)) * samples.spacings[rows, None]
     used, renamed = np.unique(triangles, return_inverse=True)
     gaps = label_parts(renamed.reshape(-1, 3).astype(np.int32), len(used))[np.searchsorted(used, rows)]
-    creased = np.bincount(gaps, lengths(chords) * (turns - CREASE)) > 0
-    radii = np.bincount(gaps, lengths(chords)) / (4 * np.pi)  # Each chord spans two edges.
-    across = normals * spacings[:, None]
-    overshoots = (points[:, None] + NEAR * np.stack([onward, across, -across], axis=1))[creased[gaps]].reshape(-1, 3)
-    tree, order = index_points(points)
-    return Rim(arcs, starts, tree, rows[order], gaps[order], creased, radii, overshoots)
+    return _Corners(points + _SHORTFALL * onward, rows, loops, gaps.astype(np.int64), onward, lengths(chords) / 2)
+
+
+def _rim(corners: _Corners, samples: Samples, creased: bool) -> Rim:
+    tree, order = index_points(corners.points)
+    across = samples.normals[corners.samples] * samples.spacings[corners.samples, None]
+    overshoots = corners.points[:, None] + NEAR * np.stack([corners.onward, across, -across], axis=1)
+    return Rim(
+        *_closed(corners.points, _starts(corners.loops)),
+        tree,
+        corners.samples[order],
+        corners.gaps[order],
+        np.bincount(corners.gaps, corners.weights) / (2 * np.pi),
+        creased,
+        overshoots.reshape(-1, 3) if creased else corners.points[:0],
+    )
+
+
+def _starts(loops: Ints) -> Ints:
+    return np.flatnonzero(np.diff(loops, prepend=-1, append=-1))
+
+
+def _closed(points: Floats, starts: Ints) -> tuple[Arcs, Ints]:
+    """The arcs of loops that begin at these rows, and where they begin once each ends with its first corner."""
+    moved = starts + np.arange(len(starts))
+    return make_arcs(np.insert(points, starts[1:], points[starts[:-1]], axis=0), moved), moved
 
 
 def _in_loops(edges: Ints) -> tuple[Ints, Ints]:
