@@ -6,9 +6,9 @@ import numpy as np
 
 from surfrbf.cloud.neighborhoods import NEIGHBORS, Neighborhoods, regional
 from surfrbf.cloud.orient.votes import flatness
-from surfrbf.cloud.planes import LIFT, ROUGHNESS
+from surfrbf.cloud.planes import BREADTH, LIFT, ROUGHNESS, THICKNESS
 from surfrbf.cloud.scale import PARALLEL, SHEET, Scales, defects_of
-from surfrbf.cloud.walls import FROM_NEIGHBORS, FROM_PAIRS, have_crisp_planes, wall_planes
+from surfrbf.cloud.walls import FROM_NEIGHBORS, FROM_PAIRS, wall_planes
 from surfrbf.compute.jit import kernel
 from surfrbf.compute.threads import spread
 from surfrbf.core.arrays import Flags, Floats, Indices, Ints, Singles, subsample
@@ -17,6 +17,8 @@ _PLAUSIBLE = 0.8  # Given normals whose typical cosine with the fitted planes is
 # A given normal keeps only its side if it is off a plane by this many times the plane's thickness over its breadth, and
 # by this many radians more.
 _PLANE_ERRORS, _ROUNDED = 4.0, 0.03
+_STEP_TO_NOISE = 1 / (0.6745 * np.sqrt(2))  # From the median difference of two normal errors to their deviation.
+_MIXED = 2.2  # A neighborhood thicker than so many deviations of the noise reaches another face.
 _CLUTTERED, _CLUTTER_RAMP = 0.75, 0.35  # The regional confidence at which clutter begins, and the drop to pure clutter.
 
 
@@ -37,11 +39,12 @@ def choose_normals(cloud: Neighborhoods, scales: Scales, kept: Indices, with_thi
     vectors, believed = _believable(cloud)
     (planes, shapes), defects = cloud.planes, defects_of(cloud)
     lifts, roughness = shapes[LIFT] * np.einsum("nc,nc->n", planes, vectors), shapes[ROUGHNESS].copy()
-    rows = np.flatnonzero((defects > SHEET) & ~believed & with_thin_walls)
-    around = cloud.tree.points, cloud.neighbors, cloud.radii, vectors
-    if rows.size and (rows := rows[have_crisp_planes(*around, rows)]).size:
-        walls = wall_planes(*around, rows, (FROM_PAIRS, FROM_NEIGHBORS, FROM_NEIGHBORS))
-        found = (walls.parallel > PARALLEL) & (walls.roughness < roughness[rows] / 2)
+    noise = regional(steps_to_nearest(cloud, planes)) if with_thin_walls and not believed.all() else np.inf
+    is_mixed = shapes[THICKNESS] + np.abs(lifts) / 2 > np.maximum(_MIXED * noise, SHEET / 2 * shapes[BREADTH])
+    if (rows := np.flatnonzero((is_mixed | scales.on_thin_wall[kept]) & ~believed)).size:
+        modes = FROM_PAIRS, FROM_NEIGHBORS, FROM_NEIGHBORS
+        walls = wall_planes(cloud.tree.points, cloud.neighbors, cloud.radii, vectors, rows, modes)
+        found = (walls.parallel > PARALLEL) & (walls.roughness < (roughness[rows] + np.abs(lifts[rows])) / 2)
         found &= scales.along_wider(kept[rows], walls.normals)
         rows = rows[found]
         vectors[rows], roughness[rows], lifts[rows] = walls.normals[found], walls.roughness[found], 0
@@ -64,10 +67,13 @@ def clutter_of(confidence: Singles) -> Singles:
 
 
 def steps_to_nearest(cloud: Neighborhoods, normals: Singles) -> Singles:
-    """How far each point's nearest neighbor is off the arc that the two normals span: noise, and hardly any shape."""
+    """How far each point's nearest neighbor is off the arc that the two normals span: noise, and hardly any shape.
+
+    Their median estimates the noise's standard deviation.
+    """
     steps = np.empty(len(normals), np.float32)
     spread(_steps, len(steps), 1 << 15, cloud.tree.points, cloud.neighbors, normals, steps)
-    return steps
+    return steps * np.float32(_STEP_TO_NOISE)
 
 
 def _believable(cloud: Neighborhoods) -> tuple[Singles, Flags]:

@@ -14,7 +14,6 @@ from surfrbf.cloud.scale import Scales
 from surfrbf.core.arrays import Flags, Floats, Indices, Ints, Singles
 from surfrbf.space.winding import Dipoles
 
-_STEP_TO_NOISE = 1 / (0.6745 * np.sqrt(2))  # From the median difference of two normal errors to their deviation.
 _LEAST_NOISE = 0.45  # Of the roughness. With estimated normals, the steps of quantized points can all be zero.
 _DOUBTED, _BACKED = 0.28, 0.85  # The mean strength of the votes around a normal for no confidence in it, and for full.
 _CONVEX = 0.05  # The evidence that a rod's normal points outside: the votes around a narrow bore can outweigh it.
@@ -84,7 +83,7 @@ def draft_samples(
     cloud, strides = cloud.keeping(kept), scales.strides[rows]
     vectors, believed, lifts, roughness, rods = choose_normals(cloud, scales, rows, with_thin_walls)
     roughness = _by_region(roughness, strides)
-    steps = np.float32(_STEP_TO_NOISE) * _by_region(steps_to_nearest(cloud, vectors), strides)
+    steps = _by_region(steps_to_nearest(cloud, vectors), strides)
     noise = np.clip(steps, np.float32(_LEAST_NOISE) * roughness * ~believed, roughness)
     votes = edge_votes(cloud, vectors, noise)
     known, trusts, settled = known_sides(

@@ -114,7 +114,7 @@ def _confirm_thin_walls(cloud: Neighborhoods, scales: Scales) -> Flags:
     shapes, thin = cloud.planes.shapes, scales.on_thin_wall
     if (rows := np.flatnonzero(thin)).size:
         crisp = have_crisp_planes(cloud.tree.points, cloud.neighbors, cloud.radii, cloud.planes.normals, rows)
-        rows, thin[:] = rows[regional(crisp, 4 * RUN)], False
+        rows, thin[:] = rows[regional(crisp.astype(np.float32), 4 * RUN) > 0], False
     if rows.size:
         modes = FROM_PAIRS, AS_THEY_ARE
         found = wall_planes(cloud.tree.points, cloud.neighbors, cloud.radii, cloud.planes.normals, rows, modes)

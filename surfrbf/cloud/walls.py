@@ -22,7 +22,7 @@ from surfrbf.space.vectors import Triple, along, cross, dot, edge, tangents, tri
 _PAIRS = np.array(list(itertools.combinations(range(1, 7), 2)))  # The nearest neighbors are mostly on the own side.
 _IN_PLANE = 0.12  # In radii of the neighborhood: the height at which a neighbor counts half.
 _APART = 2.5  # Standard deviations between the heights of opposite normals: then they are two sheets, and no mix-up.
-_CRISP = 0.055  # In radii: the deviation about a wall's plane. A slab cut from noise has 0.07 or more.
+_CRISP = 0.07  # In radii: the deviation about a wall's plane. A slab cut from deep noise has more.
 _PROBE_STRIDE = 8
 FROM_PAIRS, FROM_NEIGHBORS, AS_THEY_ARE = range(3)  # Where the search takes its trial planes from.
 

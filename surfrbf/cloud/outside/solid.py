@@ -51,7 +51,9 @@ def is_solid_in_dust(problem: Problem) -> bool:
         return False
     rest = replace(problem, samples=samples._replace(areas=np.where(sure, samples.areas, 1e-6 * samples.areas)))
     vectors = problem.vectors(problem.solve())
-    return enclosure(rest, vectors * outward_signs(rest, vectors)[:, None]).holds
+    vectors *= outward_signs(rest, vectors)[:, None]
+    without = enclosure(rest, vectors)
+    return without.holds and without.error < enclosure(problem, vectors).error
 
 
 def piece_sums(pieces: Indices, values: np.ndarray) -> Floats:
