@@ -20,14 +20,15 @@ _MOST_TRIANGLES = 3.9e9  # Their vertices' indices are 32-bit.
 
 class _FileColumn(Column):
     def __init__(self, path: Path, like: np.ndarray, count: int = 0) -> None:
-        self.path, self.kind, self.shape, self.count = path, like.dtype, like.shape[1:], count
+        super().__init__(like, count)
+        self.path, self.shape = path, like.shape[1:]
 
     def array(self) -> np.ndarray:
         return map_array(str(self.path), self.kind, (self.count, *self.shape))
 
     def _write(self, rows: np.ndarray) -> None:
         with _explained(self.path.parent.parent), self.path.open("ab") as stream:
-            stream.write(np.ascontiguousarray(rows, self.kind).reshape(-1).view(np.uint8).data)
+            stream.write(np.ascontiguousarray(rows).reshape(-1).view(np.uint8).data)
 
 
 class FileStore(Store):

@@ -12,14 +12,16 @@ _MOST_TRIANGLES = 7e8  # The indices of their edges are 32-bit.
 
 
 class Column:
-    """An array that rows are added to. A single part is kept as it is, without a copy."""
+    """An array that rows are added to. The first rows set its type. A single part is kept without a copy."""
 
-    def __init__(self) -> None:
-        self.count, self._parts = 0, list[np.ndarray]()
+    def __init__(self, like: np.ndarray, count: int = 0) -> None:
+        self.kind, self.count, self._parts = like.dtype, count, list[np.ndarray]()
 
     def add(self, rows: np.ndarray) -> slice:
         """Append rows, and return their range in the column."""
-        self._write(rows)
+        if not self.count and len(rows):
+            self.kind = rows.dtype
+        self._write(rows.astype(self.kind, casting="same_kind" if len(rows) else "unsafe", copy=False))
         self.count += len(rows)
         return slice(self.count - len(rows), self.count)
 
@@ -46,7 +48,7 @@ class Store:
 
     def column(self, like: np.ndarray) -> Column:
         """An empty column for such rows."""
-        return Column()
+        return Column(like)
 
     def table(self) -> "Table":
         return Table(self)

@@ -34,6 +34,17 @@ def test_parts_are_joined(store, array, cuts):
     np.testing.assert_array_equal(store.joined(np.split(array, cuts)), array, strict=True)
 
 
+def test_the_first_rows_set_the_type(store):
+    singles = ROWS.astype(np.float32)
+    joined = store.joined([np.empty((0, 3), int), singles[:10], ROWS[:0], ROWS[10:]])
+    np.testing.assert_array_equal(joined, singles, strict=True)
+
+
+def test_fractions_are_not_cut_to_whole_numbers(store):
+    with pytest.raises(TypeError):
+        store.joined([np.arange(3), ROWS[0]])
+
+
 def test_a_table_says_where_its_rows_stand(store):
     table = store.table()
     assert table.add(a=ROWS[:10], b=None) == {"a": slice(0, 10)}
