@@ -2,15 +2,18 @@
 
 import ctypes
 import mmap
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO, Self
 from weakref import WeakSet
 
-_POLL = 0.002  # Seconds: a scan of cached pages maps a few tens of megabytes in that time.
+_INTERVAL = 0.002  # Seconds: a scan of cached pages maps a few tens of megabytes in that time.
 # glibc keeps up to 64 MB of freed arrays for each thread. Under a tight limit, it is told to return the larger ones.
-_TIGHT, _MMAP_THRESHOLD, _RETURNED = 600_000_000, -3, 1 << 20
+_TIGHT, _RETURNED = 600_000_000, 1 << 20
+_USUAL = 32 << 20  # glibc's own threshold rises to this. Once it has been set, it no longer adapts.
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 class FileMap(mmap.mmap):
@@ -48,18 +51,34 @@ def shedding_pages(above: int) -> Iterator[None]:
     process, done = psutil.Process(), threading.Event()
 
     def watch() -> None:
-        while not done.wait(_POLL):
+        while not done.wait(_INTERVAL):
             if process.memory_info().rss > above:
                 _shed()
 
     if hasattr(mmap, "MADV_DONTNEED"):
-        if above < _TIGHT and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-            mallopt(_MMAP_THRESHOLD, _RETURNED)
         threading.Thread(target=watch, daemon=True).start()
     try:
         yield
     finally:
         done.set()
+
+
+@contextmanager
+def returning_freed_memory(limit: int) -> Iterator[None]:
+    """If so many bytes are tight, have glibc give freed arrays back to the system until the block ends."""
+    if limit >= _TIGHT or sys.platform != "linux" or not (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        yield
+        return
+
+    def keep_below(size: int) -> None:
+        mallopt(_M_MMAP_THRESHOLD, size)
+        mallopt(_M_TRIM_THRESHOLD, 2 * size)  # The ratio that glibc keeps by itself.
+
+    keep_below(_RETURNED)
+    try:
+        yield
+    finally:
+        keep_below(_USUAL)
 
 
 def _shed() -> None:

@@ -11,3 +11,8 @@ def usable_memory() -> int:
     """Bytes: the machine's, or its container's limit if that is less."""
     texts = [Path(name).read_text().strip() for name in _CONTAINER_LIMITS if Path(name).exists()]
     return min([psutil.virtual_memory().total, *(int(text) for text in texts if text.isdigit())])
+
+
+def resident_memory() -> int:
+    """The bytes that this process holds now."""
+    return psutil.Process().memory_info().rss

@@ -11,7 +11,8 @@ from typing import Self
 from surfrbf.compute.budget import Budget
 from surfrbf.compute.executor import Executor, ThreadExecutor
 from surfrbf.compute.files import scratch_store
-from surfrbf.compute.maps import shedding_pages
+from surfrbf.compute.maps import returning_freed_memory, shedding_pages
+from surfrbf.compute.memory import resident_memory
 from surfrbf.compute.store import Store
 from surfrbf.compute.threads import usable_cores, using_threads
 from surfrbf.compute.tiling import Tiling
@@ -29,6 +30,7 @@ class Resources(ExitStack):
     def __init__(self, options: Options, with_extras: bool = False) -> None:
         super().__init__()
         self.options, self.budget = options, Budget.of(options.memory_limit, with_extras or bool(options.max_faces))
+        self._callers_bytes = max(resident_memory() - self.budget.base, 0)  # They come on top of the limit.
 
     def __enter__(self) -> Self:
         self.enter_context(using_threads(self.options.threads))
@@ -55,7 +57,9 @@ class Resources(ExitStack):
         at_once = min(self.budget.at_once(tile), options.threads or usable_cores())
         pool = ThreadPoolExecutor(at_once)
         self.callback(pool.shutdown, cancel_futures=True)
-        self.enter_context(shedding_pages(self.budget.resident(at_once * tile)))
+        resident = self.budget.resident(at_once * tile)
+        self.enter_context(returning_freed_memory(resident))
+        self.enter_context(shedding_pages(self._callers_bytes + resident))
         executor: Executor = ThreadExecutor(pool, at_once)
         if options.scheduler is not None:
             from surfrbf.compute.cluster import connected
