@@ -39,7 +39,8 @@ def read(path: Path) -> Cloud:
         try:
             layout = head.layout(columns)
         except UnclearMarkError as error:
-            raise InputError(f"{error}; use a decimal point, and no thousands separator") from error
+            advice = "save it with commas between cells, a decimal point, and no thousands separator"
+            raise InputError(f"{error}; {advice}") from error
         rows = _read_blocks(lines, layout, _announced_count(head.preamble))
     if names:
         return cloud_from_columns(names, dict(zip(columns, rows.T, strict=True)))

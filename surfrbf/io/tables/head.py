@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from surfrbf.errors import InputError
+from surfrbf.io.tables.cells import is_missing
 from surfrbf.io.tables.decimal_mark import find_decimal
 from surfrbf.io.tables.header import find_header
 from surfrbf.io.tables.lines import Lines
@@ -37,7 +38,9 @@ class Head:
     def layout(self, columns: Sequence[int] = (), decimal: str | None = None) -> Layout:
         """How to read these `columns` of measurements or, without any, all columns. No `decimal` detects the mark."""
         rows = [[row[index] for index in columns if index < len(row)] for row in self.rows] if columns else self.rows
-        decimal = decimal or find_decimal(rows, self.separator, bool(columns))
+        # Whole numbers show no mark. A later 1,250 among measurements is then refused, and not taken for 1250.
+        if decimal is None and not (columns and all(_is_whole(cell) for row in rows for cell in row)):
+            decimal = find_decimal(rows, self.separator, bool(columns))
         return Layout(columns, self.width, self.separator, decimal, self.named)
 
 
@@ -74,6 +77,10 @@ def read_head(lines: Lines, separator: str | None = None, subject: Subject | Non
         notes=[records[index] for index in header.notes],
         rows=[row for record, row in below if any(row) and not _is_remark(record, row, header.width, subject)],
     )
+
+
+def _is_whole(cell: str) -> bool:
+    return cell.lstrip("+-").isdecimal() or is_missing(cell)
 
 
 def _is_remark(record: str, row: Row, width: int, subject: Subject | None) -> bool:

@@ -15,7 +15,7 @@ class Layout:
     columns : the positions of the cells that must hold numbers.
     width : the number of cells in every row, or None if rows may differ.
     separator : what stands between cells, or None for any run of white space.
-    decimal : the decimal mark of a table that people may have edited, or None for a format's plain numbers.
+    decimal : the decimal mark of a table that people may have edited, or None to allow only plain numbers.
     named : the number of cells up to the header's last name. A row may lack those after it.
     """
 

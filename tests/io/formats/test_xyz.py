@@ -6,6 +6,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from surfrbf.io import read_cloud
+from surfrbf.io.tables.head import HEAD_LINES
 from surfrbf.io.tables.numbers import LINES_PER_BLOCK
 
 pytestmark = pytest.mark.quick
@@ -52,6 +53,11 @@ def test_same_points(saved, text):
     assert read_cloud(saved("a.csv", text)).points.tolist() == [[1, 2, 3], [4, 5, 6]]
 
 
+def test_decimal_points_may_come_late(saved):
+    points = read_cloud(saved("a.csv", "0;0;0\n" * HEAD_LINES + "1.25;-;3.5\n")).points
+    np.testing.assert_array_equal(points[-1], [1.25, np.nan, 3.5])
+
+
 @pytest.mark.parametrize("missing", ["", "NA", "nan", "#DIV/0!"])
 def test_missing_value_keeps_its_row(saved, missing):
     points = read_cloud(saved("a.csv", f"x,y,z\n1,2,3\n{missing},5,6\n")).points
@@ -96,6 +102,8 @@ def test_ambiguous_colors_are_left_out_with_a_warning(scan, saved, caplog):
         ("x,y,z\n1,5,2,5,3,5\n", "expected 3 values, found 6"),
         ("x;y;z\n1.23.4,5;2;3\n", "no thousands separator"),
         ("1,234\t56\t7\n", "decimals or thousands"),
+        ("101.125;2;3\n120;5;6\n", "commas between cells"),
+        ("0;0;0\n" * HEAD_LINES + "1,250;2,125;3,500\n", f"line {HEAD_LINES + 1}: '1,250' is not a number"),
         ("1 2\n3 4\n", "not a table of points"),
         ("x,y,z\n", "no row of numbers"),
         ("x,y,z,X\n1,2,3,4\n", "more than one column is named x"),
