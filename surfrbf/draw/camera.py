@@ -4,7 +4,7 @@ import numpy as np
 
 from surfrbf.core.arrays import SUBSAMPLE, Floats, Singles, slices, subsample
 from surfrbf.core.geometry import Mesh
-from surfrbf.mesh.query.census import Census
+from surfrbf.mesh.query.summary import MeshSummary
 
 _ONE_SIDED = 0.3  # A scene whose normals average to a longer vector than this has a front.
 _TURN, _TILT = 0.45, 0.4  # Tangents of the angles off the axis, which show depth.
@@ -22,13 +22,13 @@ def choose_views(vertices: Floats, normals: Singles) -> list[Floats]:
     return [_looking_from(_turned(front / length, side * _TURN, _TILT)) for side in (1, -1)]
 
 
-def choose_cut(mesh: Mesh, census: Census) -> tuple[Floats, Floats]:
+def choose_cut(mesh: Mesh, summary: MeshSummary) -> tuple[Floats, Floats]:
     """The rotation of an upright plane, and a spot on it: the middle of the largest cavity, or else part."""
-    sizes = np.abs(census.measures.volumes)
-    part = np.argmax(sizes * census.cavities if census.cavities.any() else sizes)
+    sizes = np.abs(summary.measures.volumes)
+    part = np.argmax(sizes * summary.cavities if summary.cavities.any() else sizes)
     total, count = np.zeros(3), 0
     for rows in slices(len(mesh.vertices), SUBSAMPLE):
-        own = mesh.vertices[rows].compress(census.labels[rows] == part, axis=0)
+        own = mesh.vertices[rows].compress(summary.labels[rows] == part, axis=0)
         total, count = total + np.ones(len(own)) @ own, count + len(own)
     return _looking_from(_broadside(subsample(mesh.vertices))), total / count
 

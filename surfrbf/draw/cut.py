@@ -8,7 +8,7 @@ from surfrbf.compute.jit import inline, kernel
 from surfrbf.core.arrays import Flags, Floats, Indices
 from surfrbf.core.geometry import Mesh
 from surfrbf.draw.raster import project
-from surfrbf.mesh.query.census import Census
+from surfrbf.mesh.query.summary import MeshSummary
 from surfrbf.space.vectors import Triple, along, minus
 
 
@@ -20,12 +20,12 @@ class Cut(NamedTuple):
     outline: Flags
 
 
-def cut_mesh(mesh: Mesh, census: Census, camera: Floats, width: int, height: int) -> Cut:
+def cut_mesh(mesh: Mesh, summary: MeshSummary, camera: Floats, width: int, height: int) -> Cut:
     """The plane is where the camera's height is 0; see `rasterize`. Its axes are right-handed."""
     steps, outline = np.zeros((2, height, width + 1), np.int32), np.zeros((height, width), bool)
-    _trace(mesh.vertices, mesh.faces, census.labels, census.cavities, camera, steps, outline)
+    _trace(mesh.vertices, mesh.faces, summary.labels, summary.cavities, camera, steps, outline)
     others, cavities = np.cumsum(steps, axis=2)[:, :, :-1]
-    solid = others + cavities + (census.measures.volume < 0) > 0  # Around a room, all is solid.
+    solid = others + cavities + (summary.measures.volume < 0) > 0  # Around a room, all is solid.
     return Cut(solid, ~solid & (cavities < 0), outline)
 
 

@@ -111,9 +111,9 @@ def _colored(view: _View, scale: ScalarMappable, side: float) -> Bytes:
 
 def _section(made: Reconstruction) -> _Panel:
     frame = made.scan.frame
-    rotation, middle = choose_cut(made, made.census)
+    rotation, middle = choose_cut(made, made.summary)
     camera, width, height = _aim(made, rotation, float(frame.to_unit(middle[None])[0] @ rotation[2]))
-    cut, picture = cut_mesh(made, made.census, camera, width, height), np.full((height, width, 3), 255, np.uint8)
+    cut, picture = cut_mesh(made, made.summary, camera, width, height), np.full((height, width, 3), 255, np.uint8)
     picture[cut.solid], picture[cut.cavity] = _SOLID, _CAVITY
     rows, columns = np.nonzero(cut.outline)
     bridged, _ = find_bridged(made.support, _spots(made, camera, np.column_stack([columns, rows, 0 * rows])))

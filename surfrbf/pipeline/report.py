@@ -10,8 +10,8 @@ from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Floats, Indices, subsample
 from surfrbf.core.geometry import Mesh
 from surfrbf.mesh.patches import Kept
-from surfrbf.mesh.query.census import Census
 from surfrbf.mesh.query.measures import sample_area
+from surfrbf.mesh.query.summary import MeshSummary
 from surfrbf.mesh.query.support import Support, find_bridged
 from surfrbf.model.surface import Surface
 from surfrbf.rbf.accuracy import MESH_SHARE, MESH_SLACK, distances
@@ -66,11 +66,11 @@ def known_labels(patches: Sequence[Kept]) -> Indices | None:
 
 def make_report(
     tiling: Tiling, scan: Scan, surface: Surface, mesh: Mesh,
-    census: Census, support: Support, errors: Floats, accuracy: float | None,
+    summary: MeshSummary, support: Support, errors: Floats, accuracy: float | None,
 ) -> Report:  # fmt: skip
     """The mesh is where the scan is. The accuracy, and the `errors` of the measured points, are in the unit cube."""
     side, points, vertices, spans = scan.frame.side, scan.tree.points, mesh.vertices, surface.field.spans
-    measures = census.measures
+    measures = summary.measures
     nearly_all = side * _nearly_all(tiling, errors)
     jobs = ((surface.field, points[rows], accuracy) for rows in tiling.tiles(len(points)))
     largest, missed = zip(*tiling.map(_residuals, jobs), strict=True)
@@ -89,10 +89,10 @@ def make_report(
         watertight=measures.watertight,
         area=measures.area,
         volume=abs(measures.volume) if measures.watertight else None,
-        parts=len(census.cavities),
-        cavities=int(census.cavities.sum()),
-        genus=census.genus,
-        bridged=_bridged_share(scan, mesh, census, support),
+        parts=len(summary.cavities),
+        cavities=int(summary.cavities.sum()),
+        genus=summary.genus,
+        bridged=_bridged_share(scan, mesh, summary, support),
         mean_error=side * float(errors.mean()),
         p999_error=nearly_all,
         accuracy=accuracy and side * accuracy,
@@ -101,8 +101,8 @@ def make_report(
     )
 
 
-def _bridged_share(scan: Scan, mesh: Mesh, census: Census, support: Support) -> float:
-    spots = sample_area(mesh.vertices, mesh.faces, census.measures.run_areas, scan.frame.side, _SPOTS)
+def _bridged_share(scan: Scan, mesh: Mesh, summary: MeshSummary, support: Support) -> float:
+    spots = sample_area(mesh.vertices, mesh.faces, summary.measures.run_areas, scan.frame.side, _SPOTS)
     spots = scan.frame.to_unit(spots)
     return float(find_bridged(support, spots[np.argsort(morton_codes(spots))])[0].mean())
 

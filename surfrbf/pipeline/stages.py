@@ -14,7 +14,7 @@ from surfrbf.core.geometry import Mesh
 from surfrbf.mesh.colors import Palette
 from surfrbf.mesh.mesher import Mesher
 from surfrbf.mesh.patches import distances_to_patches
-from surfrbf.mesh.query.census import Census, take_census
+from surfrbf.mesh.query.summary import MeshSummary, summarize_mesh
 from surfrbf.mesh.query.support import Support
 from surfrbf.mesh.stitch import Placement, stitch
 from surfrbf.model.meshing import limited, plan_cells
@@ -35,7 +35,7 @@ class Reconstruction(Mesh):
     surface: Surface
     scan: Scan
     report: Report
-    census: Census
+    summary: MeshSummary
     support: Support
 
 
@@ -62,6 +62,6 @@ def run_stages(resources: Resources, tiling: Tiling, spilled: Spilled) -> Recons
     log.info("Measuring the mesh")
     errors = distances_to_patches(mesh_tiling, patches, measured_points(scan, accuracy))
     mesh = stitch(mesh_tiling, patches, Placement(frame, palette))
-    census = take_census(mesh_tiling, mesh, frame.side, None if options.max_faces else known_labels(patches))
-    report = make_report(tiling, scan, surface, mesh, census, support, errors, accuracy)
-    return Reconstruction(**vars(mesh), surface=surface, scan=scan, report=report, census=census, support=support)
+    summary = summarize_mesh(mesh_tiling, mesh, frame.side, None if options.max_faces else known_labels(patches))
+    report = make_report(tiling, scan, surface, mesh, summary, support, errors, accuracy)
+    return Reconstruction(**vars(mesh), surface=surface, scan=scan, report=report, summary=summary, support=support)

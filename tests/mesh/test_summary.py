@@ -6,16 +6,16 @@ import trimesh
 
 from surfrbf.compute.tiling import Tiling
 from surfrbf.core.geometry import Mesh
-from surfrbf.mesh.query.census import take_census
 from surfrbf.mesh.query.measures import measure, sample_area
+from surfrbf.mesh.query.summary import summarize_mesh
 
 
 def counted(*meshes):
     """Parts, cavities and genus, in tiles of a few vertices."""
     whole = trimesh.util.concatenate(meshes)
     whole.remove_unreferenced_vertices()
-    census = take_census(Tiling(tile=50), Mesh(np.array(whole.vertices), np.array(whole.faces, np.int32)), 1.0)
-    return len(census.cavities), census.cavities.sum(), census.genus
+    summary = summarize_mesh(Tiling(tile=50), Mesh(np.array(whole.vertices), np.array(whole.faces, np.int32)), 1.0)
+    return len(summary.cavities), summary.cavities.sum(), summary.genus
 
 
 def cube(side, at=(0, 0, 0), inward=False):

@@ -14,7 +14,7 @@ from surfrbf.mesh.topology.parts import label_in_place
 from surfrbf.space.vectors import Triple, cross, dot, minus, triple
 
 
-class Census(NamedTuple):
+class MeshSummary(NamedTuple):
     """labels : (v,) each vertex's part, numbered from 0.
     cavities : (parts,) which are closed, face inward, and lie within a body.
     genus : the handles of all parts. A hole with a border is none.
@@ -26,7 +26,7 @@ class Census(NamedTuple):
     genus: int
 
 
-def take_census(tiling: Tiling, mesh: Mesh, unit: float, labels: Indices | None = None) -> Census:
+def summarize_mesh(tiling: Tiling, mesh: Mesh, unit: float, labels: Indices | None = None) -> MeshSummary:
     """`unit` is about the mesh's size. The labels are found if they are not given."""
     vertices, faces = mesh.vertices, mesh.faces
     if labels is None:
@@ -40,7 +40,7 @@ def take_census(tiling: Tiling, mesh: Mesh, unit: float, labels: Indices | None 
     inward = measures.volumes < 0
     inward[labels[border[:, 0]]] = False
     genus = (2 * len(inward) - loops - euler) // 2
-    return Census(measures, labels, _enclosed(tiling, mesh, labels, inward), genus)
+    return MeshSummary(measures, labels, _enclosed(tiling, mesh, labels, inward), genus)
 
 
 def _enclosed(tiling: Tiling, mesh: Mesh, labels: Indices, inward: Flags) -> Flags:
