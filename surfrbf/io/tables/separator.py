@@ -32,6 +32,8 @@ def find_separator(records: Sequence[str], subject: Subject | None) -> str | Non
     if subject is None and _is_one_column_of_numbers(plain):
         return ";"
     text = "".join(plain[-_SAMPLE:])
+    if plain and _is_spaced_decimals(plain[-1]):
+        text = text.replace(",", "")
     scores = {
         mark: score for mark in SEPARATORS if (mark is None or mark in text) and (score := _score(plain, mark, subject))
     }
@@ -89,6 +91,12 @@ def _has_number(row: Row) -> bool:
 def _joins_numbers(cell: str) -> bool:
     """As `5 2` does, where `1,5 2,5` was split at its commas."""
     return bool(_JOINED_NUMBERS.match(cell) and (_GROUPED_BY_SPACES.search(cell) or not is_number(cell)))
+
+
+def _is_spaced_decimals(record: str) -> bool:
+    """With a row such as `5.0 1,250.5`, commas group thousands or belong to a title."""
+    words = [word.strip('"') for word in record.split()]
+    return len(words) > 1 and all("." in word and to_number(word) is not None for word in words[:_CELLS])
 
 
 def _is_one_column_of_numbers(records: Sequence[str]) -> bool:

@@ -49,6 +49,18 @@ def test_any_dialect(saved, read, rows, separator, names, title, newline, marks,
 
 
 @USES
+@pytest.mark.parametrize("first", [0, 1000])
+def test_a_comma_in_the_title_is_no_separator(saved, read, first):
+    text = f"Scan of pier 3, 12 May 2024\n\n0.00 0.00 {first:,.2f}\n0.00 0.00 1,000.00\n"
+    assert read(saved("a.txt", text)).tolist() == [[0, 0, first], [0, 0, 1000]]
+
+
+@USES
+def test_quoted_thousands_between_spaces(saved, read):
+    assert read(saved("a.txt", '"0.00"   "1,000.00"   "1,000.00"\n' * 2)).tolist() == [[0, 1000, 1000]] * 2
+
+
+@USES
 @pytest.mark.parametrize("mark", ["#VALUE!", "#DIV/0!", "#N/A", "-", "?"])
 def test_a_missing_first_cell_keeps_its_row(saved, read, mark):
     np.testing.assert_array_equal(read(saved("a.csv", f"x,y,z\n{mark},2,3\n4,5,6\n")), [[np.nan, 2, 3], [4, 5, 6]])
@@ -72,6 +84,7 @@ def test_every_missing_mark(saved, read, separator):
         "x,y,z\n1234.5,2,3\n# a pause\n\n,,\n4,5,-6,\n",
         'x,y,z,note\n1234.5,2,3,"two\nlines"\n4,5,-6,5" disk\n',
         "x y z note\n1234.5 2 3 \n4 5 -6 wall\n",
+        '"1,234.5"   "2.0"   "3.0"\n"4.0"   "5.0"   "-6.0"\n',
         "1234.5 2 3 wall\n4 5 -6 floor\n",
     ],
 )
