@@ -9,6 +9,7 @@ from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Floats, Ints, Singles
 from surfrbf.gaps.bridges import Bridges
 from surfrbf.gaps.membrane import Membrane
+from surfrbf.mesh.extract.trim import GAP_RADIUS
 from surfrbf.rbf.blocks import FIT_REACH
 from surfrbf.rbf.fit import blocks_near
 from surfrbf.rbf.fitting import Fitting
@@ -83,10 +84,8 @@ def _pins(samples: Samples, spots: Floats) -> Floats:
 
 
 def _blocks_around(octree: Octree, membrane: Membrane, closed: bool) -> Ints:
-    """In a solid, also those where the first fit strayed to. In a scene, that gets trimmed away."""
-    if not closed:
-        return blocks_near(octree, membrane.points, FIT_REACH)
-    octaves = np.ceil(np.log2(_STRAYED * np.maximum(membrane.depths, membrane.spacings)))
+    """Also those where the first fit strayed to; in a scene, only as far as the trimming would keep its surface."""
+    octaves = np.ceil(np.log2(np.maximum(_STRAYED * membrane.depths * closed, GAP_RADIUS * membrane.spacings)))
     each = (blocks_near(octree, membrane.points[octaves == at], FIT_REACH, 2**at) for at in np.unique(octaves))
     return np.unique(np.concatenate(list(each)))
 

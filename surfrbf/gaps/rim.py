@@ -63,10 +63,9 @@ def make_rims(samples: Samples, triangles: Indices) -> list[Rim]:
     if not len(edges := _border(triangles)):
         return []
     corners = _corners(samples, triangles, edges)
-    cuts, spots = _starts(corners.loops)[1:-1], corners.points + NEAR * corners.onward
-    each = zip(np.split(corners.points, cuts), np.split(spots, cuts), strict=True)
-    turns = np.concatenate([angles(_closed(loop, np.array([0, len(loop)]))[0], at) for loop, at in each])
-    excess = corners.weights * (np.abs(turns) - CREASE)
+    cuts = _starts(corners.loops)[1:-1]
+    turns = np.concatenate(list(map(_turns, np.split(corners.points, cuts), np.split(corners.onward, cuts))))
+    excess = corners.weights * np.sign(turns - CREASE)
     of_loop, of_gap = (np.bincount(labels, excess)[labels] > 0 for labels in (corners.loops, corners.gaps))
     gaps = np.where(of_gap & ~of_loop, corners.gaps.max() + 1 + corners.loops, corners.gaps)
     corners, creased = corners._replace(gaps=gaps), of_gap & of_loop
@@ -74,6 +73,14 @@ def make_rims(samples: Samples, triangles: Indices) -> list[Rim]:
         _rim(_Corners._make(column[creased == kind] for column in corners), samples, kind)
         for kind in np.unique(creased).tolist()
     ]
+
+
+def _turns(loop: Floats, onward: Floats) -> Floats:
+    """The angle between the surface and the loop's membrane at each corner, seen from no farther in than it is wide."""
+    sides = np.roll(loop, -1, axis=0) - loop
+    width = lengths(np.cross(loop - loop[0], sides).sum(axis=0)) / lengths(sides).sum()
+    spots = loop + np.minimum(NEAR, width / 2 / lengths(onward))[:, None] * onward
+    return np.abs(angles(_closed(loop, np.array([0, len(loop)]))[0], spots))
 
 
 def _corners(samples: Samples, triangles: Indices, edges: Ints) -> _Corners:
