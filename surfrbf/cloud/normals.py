@@ -8,13 +8,15 @@ from surfrbf.cloud.neighborhoods import NEIGHBORS, Neighborhoods, regional
 from surfrbf.cloud.orient.votes import flatness
 from surfrbf.cloud.planes import LIFT, ROUGHNESS
 from surfrbf.cloud.scale import PARALLEL, SHEET, Scales, defects_of
-from surfrbf.cloud.walls import wall_planes
+from surfrbf.cloud.walls import FROM_NEIGHBORS, FROM_PAIRS, have_crisp_planes, wall_planes
 from surfrbf.compute.jit import kernel
 from surfrbf.compute.threads import spread
 from surfrbf.core.arrays import Flags, Floats, Indices, Ints, Singles, subsample
 
 _PLAUSIBLE = 0.8  # Given normals whose typical cosine with the fitted planes is lower are not normals at all.
-_FLAT = 0.95  # On a neighborhood this flat, the plane overrules a given normal that is over 60° off.
+# A given normal keeps only its side if it is off a plane by this many times the plane's thickness over its breadth, and
+# by this many radians more.
+_PLANE_ERRORS, _ROUNDED = 4.0, 0.03
 _CLUTTERED, _CLUTTER_RAMP = 0.75, 0.35  # The regional confidence at which clutter begins, and the drop to pure clutter.
 
 
@@ -33,17 +35,18 @@ class Unoriented(NamedTuple):
 def choose_normals(cloud: Neighborhoods, scales: Scales, kept: Indices, with_thin_walls: bool) -> Unoriented:
     """`kept` are the rows in the scales of the cloud's points."""
     vectors, believed = _believable(cloud)
-    planes, shapes = cloud.planes
+    (planes, shapes), defects = cloud.planes, defects_of(cloud)
     lifts, roughness = shapes[LIFT] * np.einsum("nc,nc->n", planes, vectors), shapes[ROUGHNESS].copy()
-    rows = np.flatnonzero((defects_of(cloud) > SHEET / 2) & ~believed & with_thin_walls)
-    if rows.size:
-        walls = wall_planes(cloud.tree.points, cloud.neighbors, cloud.radii, vectors, rows, rounds=3)
+    rows = np.flatnonzero((defects > SHEET) & ~believed & with_thin_walls)
+    around = cloud.tree.points, cloud.neighbors, cloud.radii, vectors
+    if rows.size and (rows := rows[have_crisp_planes(*around, rows)]).size:
+        walls = wall_planes(*around, rows, (FROM_PAIRS, FROM_NEIGHBORS, FROM_NEIGHBORS))
         found = (walls.parallel > PARALLEL) & (walls.roughness < roughness[rows] / 2)
         found &= scales.along_wider(kept[rows], walls.normals)
         rows = rows[found]
         vectors[rows], roughness[rows], lifts[rows] = walls.normals[found], walls.roughness[found], 0
     rods = np.searchsorted(kept, scales.rods.rows)
-    slim = (defects_of(cloud)[rods] > SHEET) & ~believed[rods]
+    slim = (defects[rods] > SHEET) & ~believed[rods]
     vectors[rods[slim]], roughness[rods[slim]], lifts[rods[slim]] = (
         scales.rods.normals[slim],
         scales.rods.roughness[slim],
@@ -71,13 +74,14 @@ def _believable(cloud: Neighborhoods) -> tuple[Singles, Flags]:
     """The file's normals where they are believable and the planes' elsewhere, and which are the file's."""
     planes, given = cloud.planes.normals, cloud.facing
     if given is not None:
-        cosines, flat = np.abs(np.einsum("nc,nc->n", given, planes)), flatness(cloud)
-        telling = cosines[(cosines > 0) & (flat >= np.median(subsample(flat)))]
-        if telling.size and np.quantile(subsample(telling), 0.25) >= _PLAUSIBLE:
-            believed, vectors = (cosines > 0.5) | ((flat < _FLAT) & (cosines > 0)), given.copy()
-            doubted = np.flatnonzero(~believed)
-            vectors[doubted] = planes[doubted]
-            return vectors, believed
+        signed_cosines, flat = np.einsum("nc,nc->n", given, planes), flatness(cloud)
+        cosines = np.abs(signed_cosines)
+        telling = subsample(cosines)[(subsample(cosines) > 0) & (subsample(flat) >= np.median(subsample(flat)))]
+        if telling.size and np.quantile(telling, 0.25) >= _PLAUSIBLE:
+            is_off, vectors = 1 - cosines**2 > _PLANE_ERRORS**2 * (1 - flat) + _ROUNDED**2, given.copy()
+            rows = np.flatnonzero(is_off | (cosines == 0))
+            vectors[rows] = planes[rows] * np.where(signed_cosines[rows, None] < 0, np.float32(-1), np.float32(1))
+            return vectors, np.where(is_off, cosines > 1 / 2, cosines > 0)
     return planes.copy(), np.zeros(len(planes), bool)
 
 

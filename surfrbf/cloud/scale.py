@@ -12,7 +12,7 @@ import numpy as np
 from surfrbf.cloud.neighborhoods import NEIGHBORS, RUN, Neighborhoods, find_neighborhoods, regional
 from surfrbf.cloud.planes import BREADTH, LENGTH, ROUGHNESS
 from surfrbf.cloud.rods import NO_RODS, Rods, find_rods
-from surfrbf.cloud.walls import wall_planes
+from surfrbf.cloud.walls import AS_THEY_ARE, FROM_PAIRS, have_crisp_planes, wall_planes
 from surfrbf.core.arrays import Flags, Indices, Ints, Singles
 from surfrbf.space.tree import build_tree
 
@@ -103,7 +103,8 @@ def _run(stride: int) -> int:
 def _are_ribbons(level: Neighborhoods, wider: Neighborhoods, defects: Singles) -> Flags:
     """For each point of the wider view: whether the finer planes there stand across its own, or fail to fill it."""
     across = np.abs(np.einsum("nc,nc->n", level.planes.normals[::_WIDER], wider.planes.normals)) < 0.5
-    narrow = wider.radii > _GROWTH * level.radii[::_WIDER]
+    shapes = level.planes.shapes[:, ::_WIDER]  # The radius grows as fast at a sheet's corner, but from a round start.
+    narrow = (wider.radii > _GROWTH * level.radii[::_WIDER]) & (shapes[LENGTH] > 1.5 * shapes[BREADTH])
     refuted = (across & (defects < BALL)) | (narrow & (defects < _SETTLED))
     return refuted[wider.neighbors].mean(axis=1) > 0.4 if refuted.any() else refuted
 
@@ -112,7 +113,11 @@ def _confirm_thin_walls(cloud: Neighborhoods, scales: Scales) -> Flags:
     """In place: keep the marks only in regions of parallel sheets. Lines and noise have no such planes."""
     shapes, thin = cloud.planes.shapes, scales.on_thin_wall
     if (rows := np.flatnonzero(thin)).size:
-        found = wall_planes(cloud.tree.points, cloud.neighbors, cloud.radii, cloud.planes.normals, rows, rounds=1)
+        crisp = have_crisp_planes(cloud.tree.points, cloud.neighbors, cloud.radii, cloud.planes.normals, rows)
+        rows, thin[:] = rows[regional(crisp, 4 * RUN)], False
+    if rows.size:
+        modes = FROM_PAIRS, AS_THEY_ARE
+        found = wall_planes(cloud.tree.points, cloud.neighbors, cloud.radii, cloud.planes.normals, rows, modes)
         is_wide = np.float32(_ELONGATION) * shapes[LENGTH, rows] < SHEET / 2 * shapes[BREADTH, rows]
         thin[rows] = regional(found.parallel * is_wide * scales.along_wider(rows, found.normals), 4 * RUN) > PARALLEL
     thin &= (
