@@ -39,7 +39,8 @@ def _outline(tiling: Tiling, samples: Samples, fill: float | None, openings: Flo
     """Clutter counts as sparser by a spacing of its points, so that the surface around twigs and leaves can close."""
 
     def spacings(rows: slice) -> Singles:
-        return samples.spacings[rows] * (1 + samples.clutter[rows] / np.sqrt(samples.strides[rows], dtype=np.float32))
+        widened = 1 + samples.clutter[rows] / np.sqrt(samples.strides[rows])
+        return (samples.spacings[rows] * widened).astype(np.float32)
 
     return make_outline(tiling, samples.dipoles.tree, tiling.gathered(len(samples.spacings), spacings), fill, openings)
 

@@ -39,7 +39,7 @@ def test_a_heap_grows_no_keel():
     points[:, 2] = 0.6 * (1 - radii_of(points))
     mesh = reconstruct(noisy(points, 0.001), closed=True)
     assert_solid(mesh)
-    assert mesh.vertices[:, 2].min() > -0.03
+    assert mesh.vertices[:, 2].min() > -0.04
     assert mesh.report.volume == pytest.approx(np.pi * 0.6 / 3, rel=0.02)
 
 

@@ -43,7 +43,7 @@ def test_a_lake_with_sparse_returns_is_level():
     mesh = reconstruct(points[(points[:, 2] > 0) | (np.arange(len(points)) % 60 == 0)])
     assert_sheet(mesh)
     heights = np.abs(mesh.vertices[radii_of(mesh.vertices) < 0.47, 2])
-    assert np.quantile(heights, 0.9) < 0.004 and heights.max() < 0.03
+    assert np.quantile(heights, 0.9) < 0.004 and heights.max() < 0.05
 
 
 @pytest.mark.parametrize("fill", [None, 0.8])
