@@ -36,12 +36,16 @@ _MOSTLY = 0.9  # With this share of its normals given, a cloud counts as having 
 
 
 class Prepared(NamedTuple):
-    """The used points; those to fit, which are the same unless they are a stack of contours; and their samples."""
+    """The used points; those to fit, which are the same unless they got a skin; and their samples.
+
+    viewpoints : (n, 3) of the used points, if each was seen from its own.
+    """
 
     scan: Scan
     fitted: PointTree
     samples: Samples
     closed: bool
+    viewpoints: Floats | None
 
 
 def prepare(tiling: Tiling, spilled: Spilled, options: Options) -> Prepared:
@@ -85,14 +89,19 @@ def _sampled(tiling: Tiling, scan: Scan, options: Options, assumed: Assumptions)
         assumed = assumed._replace(thin_walls=False)  # Two close sheets that enclose nothing are misaligned scans.
     samples = _finish_tiles(tiling, scan.tree, drafts.samples, decision)
     scan = scan.keeping(tiling, drafts.used)
-    return Prepared(scan, scan.tree, samples, decision.closed), drafts.thick_share
+    rays = None if rays is None else _stated_viewpoints(scan, options)
+    return Prepared(scan, scan.tree, samples, decision.closed, rays), drafts.thick_share
+
+
+def _stated_viewpoints(scan: Scan, options: Options) -> Floats | None:
+    if options.viewpoint is None:
+        return scan.cloud.viewpoints
+    return np.broadcast_to(scan.frame.to_unit(np.array([options.viewpoint], float)), scan.tree.points.shape)
 
 
 def _viewpoints(scan: Scan, options: Options) -> tuple[Floats | None, Floats | None]:
     """Each point's own, if they saw their points; or else one that saw some of them."""
-    stated, points = scan.cloud.viewpoints, scan.tree.points
-    if options.viewpoint is not None:
-        stated = np.broadcast_to(scan.frame.to_unit(np.array([options.viewpoint], float)), points.shape)
+    stated, points = _stated_viewpoints(scan, options), scan.tree.points
     if stated is None:
         return None, None
     if are_rays(points, stated):

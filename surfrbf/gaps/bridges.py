@@ -11,12 +11,12 @@ from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Floats, Indices
 from surfrbf.gaps.caps import sample_caps
 from surfrbf.gaps.carving import carved
+from surfrbf.gaps.finding import Gaps
 from surfrbf.gaps.membrane import Membrane, joined
 from surfrbf.gaps.plinth import with_plinth
 from surfrbf.gaps.rays import Rays, find_crossings
 from surfrbf.gaps.rim import make_rims
 from surfrbf.gaps.spans import in_small_gaps, sample_triangles, to_span
-from surfrbf.gaps.survey import Gaps
 from surfrbf.rbf.fitting import Fitting
 from surfrbf.space.octree import SMALLEST_ROOT
 from surfrbf.space.regions import find_regions

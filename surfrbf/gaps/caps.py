@@ -5,10 +5,10 @@ import numpy as np
 from surfrbf.cloud.samples import Samples
 from surfrbf.core.arrays import Floats, Indices
 from surfrbf.gaps.continuation import continued
+from surfrbf.gaps.finding import CREASE
 from surfrbf.gaps.membrane import Membrane, joined, widest_cells
 from surfrbf.gaps.rim import Rim
 from surfrbf.gaps.solid_angle import heights
-from surfrbf.gaps.survey import CREASE
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.octree import DEEPEST, OCTANTS
 from surfrbf.space.tree import subtree

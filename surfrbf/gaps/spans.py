@@ -9,8 +9,8 @@ import numpy as np
 from surfrbf.cloud.samples import Samples
 from surfrbf.core.arrays import Flags, Floats, Indices
 from surfrbf.gaps.continuation import projected
+from surfrbf.gaps.finding import CREASE, Gaps, side_keys
 from surfrbf.gaps.membrane import Membrane, joined, one_to_a_cell, widest_cells
-from surfrbf.gaps.survey import CREASE, Gaps, side_keys
 from surfrbf.mesh.extract.trim import GAP_RADIUS
 from surfrbf.mesh.topology.parts import label_parts
 from surfrbf.rbf.field import Field

@@ -2,29 +2,29 @@
 
 import numpy as np
 
-from surfrbf.cloud.orient.known import are_rays
+from surfrbf.cloud.prepare import Prepared
 from surfrbf.cloud.samples import Samples
-from surfrbf.cloud.sorting import Scan
-from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Floats, Singles
 from surfrbf.core.options import Options
 from surfrbf.gaps.bridges import cap_solid, span_scene
+from surfrbf.gaps.finding import find_gaps
 from surfrbf.gaps.rays import Rays
 from surfrbf.gaps.refit import add_membranes
-from surfrbf.gaps.survey import find_gaps
 from surfrbf.mesh.extract.sizing import SizingField, make_sizing_field
 from surfrbf.mesh.extract.trim import Outline, make_outline
 from surfrbf.rbf.fitting import Fitting
+from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import PointTree
 
 
-def bridge(fitting: Fitting, scan: Scan, fitted: PointTree, options: Options) -> tuple[SizingField, Outline | None]:
-    """The fitting, whose points have the tree `fitted`, gains the membranes' samples. A solid has no outline."""
-    tiling, closed, count = fitting.tiling, fitting.targets.closed, len(scan.tree.points)
+def bridge(fitting: Fitting, prepared: Prepared, options: Options) -> tuple[SizingField, Outline | None]:
+    """The fitting gains the membranes' samples. A solid has no outline."""
+    scan, fitted, _, closed, viewpoints = prepared
+    tiling, count = fitting.tiling, len(scan.tree.points)
     fill, accuracy = (scan.frame.unit_length(length, scan.diagonal) for length in (options.fill, options.accuracy))
     sizing = make_sizing_field(tiling, fitting.field, fitting.samples, count)
     gaps = find_gaps(tiling, fitting.field, sizing, fitting.samples, closed)
-    rays = _rays(scan, options) if len(gaps.depths) else None
+    rays = Rays(scan.tree.points, viewpoints) if viewpoints is not None and len(gaps.depths) else None
     if closed:
         bridges = cap_solid(tiling, gaps.triangles[gaps.unsupported], fitting.samples, rays)
     else:
@@ -32,22 +32,18 @@ def bridge(fitting: Fitting, scan: Scan, fitted: PointTree, options: Options) ->
     if add_membranes(fitting, bridges, fitted, accuracy):
         sizing = make_sizing_field(tiling, fitting.field, fitting.samples, count)
     tiling.store.discard(*gaps)
-    return sizing, None if closed else _outline(tiling, fitting.samples, fill, bridges.openings)
+    return sizing, None if closed else _outline(fitting, fill, bridges.openings)
 
 
-def _outline(tiling: Tiling, samples: Samples, fill: float | None, openings: Floats) -> Outline:
+def _outline(fitting: Fitting, fill: float | None, openings: Floats) -> Outline:
+    """Every point supports the surface, also between the samples that it was thinned to."""
+    tiling, samples, tree = fitting.tiling, fitting.samples, fitting.targets.tree
+    spacings = tiling.map(_spacings_at, ((samples, tree, rows) for rows in tiling.tiles(len(tree.points))))
+    return make_outline(tiling, tree, tiling.store.joined(spacings), fill, openings)
+
+
+def _spacings_at(samples: Samples, tree: PointTree, rows: slice) -> Singles:
     """Clutter counts as sparser by a spacing of its points, so that the surface around twigs and leaves can close."""
-
-    def spacings(rows: slice) -> Singles:
-        widening = 1 + samples.clutter[rows] / np.sqrt(samples.strides[rows], dtype=np.float32)
-        return np.multiply(samples.spacings[rows], widening)
-
-    return make_outline(tiling, samples.dipoles.tree, tiling.gathered(len(samples.spacings), spacings), fill, openings)
-
-
-def _rays(scan: Scan, options: Options) -> Rays | None:
-    """None unless the points were seen from the viewpoints that are stated for them."""
-    points, viewpoints = scan.tree.points, scan.cloud.viewpoints
-    if options.viewpoint is not None:
-        viewpoints = np.broadcast_to(scan.frame.to_unit(np.array([options.viewpoint], float)), points.shape)
-    return Rays(points, viewpoints) if viewpoints is not None and are_rays(points, viewpoints) else None
+    is_thinned = len(tree.points) > len(samples.spacings)
+    found = nearest(samples.dipoles.tree, tree.points[rows], 1)[0][:, 0] if is_thinned else rows
+    return (samples.spacings[found] * (1 + samples.clutter[found] / np.sqrt(samples.strides[found]))).astype(np.float32)

@@ -41,7 +41,7 @@ class Reconstruction(Mesh):
 
 def run_stages(resources: Resources, tiling: Tiling, spilled: Spilled) -> Reconstruction:
     options = resources.options
-    scan, fitted, samples, closed = prepare(tiling, spilled, options)
+    scan, fitted, samples, closed, _ = prepared = prepare(tiling, spilled, options)
     frame, accuracy = scan.frame, scan.frame.unit_length(options.accuracy, scan.diagonal)
     area = sum(float(np.sum(samples.spacings[rows] ** 2)) for rows in tiling.tiles(len(samples.spacings)))
     mesh_tiling, side = plan_cells(resources, tiling, options.resolution, frame, scan.diagonal, area)
@@ -49,7 +49,7 @@ def run_stages(resources: Resources, tiling: Tiling, spilled: Spilled) -> Recons
     log.info("Fitting the blocks")
     targets = make_targets(tiling, fitted, samples, closed, accuracy, options.smoothing)
     fitting = Fitting(tiling, samples, targets, fitted.points, fit_regions(tiling, samples, targets))
-    sizing, outline = bridge(fitting, scan, fitted, options)
+    sizing, outline = bridge(fitting, prepared, options)
 
     mesher = Mesher(mesh_tiling, outline, side, samples if closed else None)
     field, sizing = refine(fitting, sizing, mesher, accuracy, may_refine_cells=side is None)
@@ -57,7 +57,7 @@ def run_stages(resources: Resources, tiling: Tiling, spilled: Spilled) -> Recons
     surface = Surface(frame, scan.diagonal, field, sizing, outline, palette, options.resolution, options.max_faces)
     patches = limited(resources, mesher, field, options.max_faces)
     support = Support(scan.tree, samples.dipoles.tree, samples.spacings, field if options.max_faces else None)
-    del fitted, samples, targets, fitting, mesher
+    del prepared, fitted, samples, targets, fitting, mesher
 
     log.info("Measuring the mesh")
     errors = distances_to_patches(mesh_tiling, patches, measured_points(scan, accuracy))

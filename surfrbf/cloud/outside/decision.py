@@ -21,19 +21,19 @@ _DOUBTFUL = 0.02  # The share of unsure normals, or of stray winding numbers, th
 
 class Decision(NamedTuple):
     """signs : (clusters,) the factor that turns each one outside.
-    guide : if whole clusters do not do, the subsample with its final normals, and their factors on the clusters' signs.
+    transfer : if whole clusters do not do, the subsample with its final normals, and their factors on the clusters' signs.
     """
 
     closed: bool
     signs: Singles
-    guide: tuple[PointTree, Singles, Singles] | None = None
+    transfer: tuple[PointTree, Singles, Singles] | None = None
 
     def normals(self, points: Floats, samples: Drafted) -> Singles:
         """The samples' normals, toward the outside."""
         vectors = samples.vectors * self.signs[samples.clusters, None]
-        if self.guide is None:
+        if self.transfer is None:
             return vectors
-        tree, normals, factors = self.guide
+        tree, normals, factors = self.transfer
         found, distances = nearest(tree, points, 1)
         return np.where(distances[:, None] == 0, normals[found[:, 0]], vectors * factors[found])
 
@@ -71,7 +71,7 @@ def _smoothed(problem: Problem, signs: Singles) -> Decision:
     """A solid whose unsure normals follow the winding number, if the subsample holds them all."""
     if problem.counts.max() > 1:
         return Decision(True, signs)
-    return _guided(problem, signs, winding_normals(problem, problem.vectors(signs)))
+    return _transferred(problem, signs, winding_normals(problem, problem.vectors(signs)))
 
 
 def _as_stated(
@@ -85,7 +85,7 @@ def _as_stated(
         found = enclosure(problem, turned)
         is_tight = found.holds and found.leak < _DOUBTFUL and found.error < stated.error / 2
         if is_tight and (closed or not _is_room(problem, turned, viewpoint, stated_inward=True)):
-            return _guided(problem, signs, turned)._replace(closed=closed is not False)
+            return _transferred(problem, signs, turned)._replace(closed=closed is not False)
         if closed and enclosure(problem, -vectors).leak < stated.leak - 2 * _DOUBTFUL:
             return Decision(True, -signs)
     if closed or (stated.holds and not _is_inside(problem, vectors, viewpoint)):
@@ -99,7 +99,7 @@ def _as_stated(
     return Decision(False, signs)
 
 
-def _guided(problem: Problem, signs: Singles, normals: Singles) -> Decision:
+def _transferred(problem: Problem, signs: Singles, normals: Singles) -> Decision:
     factors = np.where(np.einsum("nc,nc->n", normals, problem.vectors(signs)) < 0, np.float32(-1), np.float32(1))
     return Decision(True, signs, (problem.tree, normals, factors))
 

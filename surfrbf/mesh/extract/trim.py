@@ -106,9 +106,9 @@ def _cut(vertices: Floats, faces: Indices, beyond: Singles) -> Cut:
     tails, heads, (ab, ac) = keys >> 32, keys & 0xFFFFFFFF, (len(vertices) + made).astype(np.int32).reshape(2, -1)
     shares = np.clip(beyond[tails] / (beyond[tails] - beyond[heads]), _END_MARGIN, 1 - _END_MARGIN)[:, None]
     vertices = np.vstack([vertices, vertices[tails] + shares * (vertices[heads] - vertices[tails])])
-    rims = np.column_stack([a, ab, ac])[tips], np.column_stack([ab, b, c])[~tips], np.column_stack([ab, c, ac])[~tips]
+    pieces = np.column_stack([a, ab, ac])[tips], np.column_stack([ab, b, c])[~tips], np.column_stack([ab, c, ac])[~tips]
     parents = np.r_[np.flatnonzero(counts == 3), rows[tips], rows[~tips], rows[~tips]]
-    faces, rows = keep_vertices(np.vstack([faces, *rims]), np.r_[within, np.ones(len(keys), bool)])
+    faces, rows = keep_vertices(np.vstack([faces, *pieces]), np.r_[within, np.ones(len(keys), bool)])
     ends = np.repeat(rows.astype(np.int32)[:, None], 2, axis=1)
     ends[len(rows) - len(keys) :] = np.where(within[tails], [tails, heads], [heads, tails]).T
     return Cut(vertices.take(rows, axis=0), faces, ends, parents)

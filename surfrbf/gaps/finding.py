@@ -22,7 +22,7 @@ from surfrbf.space.neighbors import nearest
 from surfrbf.space.vectors import units
 
 CREASE = np.pi / 3  # Where a surface turns by more than this, it is no longer the same face.
-_GLANCE = 5.0  # In spacings: such cells miss no gap as wide as a block, and cells of NEAR miss none at all.
+_COARSE = 5.0  # In spacings: such cells miss no gap as wide as a block, and cells of NEAR miss none at all.
 
 
 class Gaps(NamedTuple):
@@ -39,13 +39,13 @@ class Gaps(NamedTuple):
 
 
 def find_gaps(tiling: Tiling, field: Field, sizing: SizingField, samples: Samples, closed: bool) -> Gaps:
-    """A scene always has a border. Most solids have no gap too wide for the blocks, and a glance shows that."""
-    if closed and not (glanced := _survey(tiling, field, sizing, samples, _GLANCE)).unsupported.any():
-        return glanced
-    return _survey(tiling, field, sizing, samples, NEAR)
+    """A scene always has a border. Most solids have no gap too wide for the blocks, and a coarse mesh shows that."""
+    if closed and not (coarse := _find_with_cells(tiling, field, sizing, samples, _COARSE)).unsupported.any():
+        return coarse
+    return _find_with_cells(tiling, field, sizing, samples, NEAR)
 
 
-def _survey(tiling: Tiling, field: Field, sizing: SizingField, samples: Samples, cell: float) -> Gaps:
+def _find_with_cells(tiling: Tiling, field: Field, sizing: SizingField, samples: Samples, cell: float) -> Gaps:
     sizes = tiling.gathered(len(sizing.areas), lambda rows: cell * np.sqrt(sizing.areas[rows] / sizing.stride))
     layout, table = make_layout(tiling, field, sizing._replace(sizes=sizes), None, 1.0), tiling.store.table()
     regions, shares, splits = divide(tiling, layout)
