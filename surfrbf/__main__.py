@@ -1,5 +1,5 @@
 """`python -m surfrbf`."""
 
-from surfrbf.cli.main import run
+from surfrbf.cli.main import launch
 
-run()
+launch()

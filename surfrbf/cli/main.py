@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+from contextlib import suppress
 from typing import NoReturn
 
 import click
@@ -67,3 +68,22 @@ def run() -> NoReturn:
 def _fail(message: str, status: int) -> NoReturn:
     click.echo(f"surfrbf: {' '.join(message.splitlines())}", err=True)
     sys.exit(status)
+
+
+def launch() -> NoReturn:
+    """Run the command line as a process of its own, and end it without freeing each module, which takes 50 ms."""
+    status: list[int] = []
+
+    def leave() -> None:
+        for code in status:
+            with suppress(OSError, ValueError):  # Python's own exit then reports it.
+                sys.stdout.flush()
+                sys.stderr.flush()
+                os._exit(code)
+
+    atexit.register(leave)  # It runs after all that is registered later.
+    try:
+        run()
+    except SystemExit as ending:
+        status.append(int(ending.code or 0))
+        raise

@@ -39,7 +39,7 @@ def choose_normals(cloud: Neighborhoods, scales: Scales, kept: Indices, with_thi
     vectors, believed = _believable(cloud)
     (planes, shapes), defects = cloud.planes, defects_of(cloud)
     lifts, roughness = shapes[LIFT] * np.einsum("nc,nc->n", planes, vectors), shapes[ROUGHNESS].copy()
-    noise = regional(steps_to_nearest(cloud, planes)) if with_thin_walls and not believed.all() else np.inf
+    noise = regional(steps_to_nearest(cloud, planes)) if with_thin_walls and believed.mean() < 0.99 else np.inf
     is_mixed = shapes[THICKNESS] + np.abs(lifts) / 2 > np.maximum(_MIXED * noise, SHEET / 2 * shapes[BREADTH])
     if (rows := np.flatnonzero((is_mixed | scales.on_thin_wall[kept]) & ~believed)).size:
         modes = FROM_PAIRS, FROM_NEIGHBORS, FROM_NEIGHBORS

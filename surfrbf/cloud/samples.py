@@ -96,7 +96,7 @@ def draft_samples(
         confidence[rods] = 1
         rods = rods[known[rods] == 0]
         trusts[rods], known[rods] = 1, _CONVEX
-        weigh(cloud, votes, np.maximum(confidence, np.float32(_LEAST_SAY)), trusts)
+        weigh(cloud, votes, np.maximum(np.sqrt(np.sqrt(confidence)), np.float32(_LEAST_SAY)), trusts)
         signs, labels, graph = cluster(cloud.neighbors, votes, most_clusters)
         vectors, known, lifts = vectors * signs[:, None], known * signs, lifts * signs
     shape = *areas_and_spacings(cloud, vectors, noise), noise, strides, lifts, roughness

@@ -36,3 +36,10 @@ def slices(count: int, step: int) -> list[slice]:
 def subsample(array: np.ndarray, count: int = SUBSAMPLE) -> np.ndarray:
     """A view of up to so many rows, evenly spread."""
     return array[:: 1 + len(array) // count]
+
+
+def subsample_runs(array: np.ndarray, count: int, run: int = 16) -> np.ndarray:
+    """A copy of up to so many rows, in evenly spread runs. In Morton order, a run is as quick to query as one point."""
+    if len(array) <= count:
+        return array.copy()
+    return array[(np.linspace(0, len(array) - run, count // run).astype(int)[:, None] + np.arange(run)).ravel()]

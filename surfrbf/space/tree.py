@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.compute.jit import inline, kernel, signed, step
-from surfrbf.compute.threads import spread, take_rows
+from surfrbf.compute.jit import inline, kernel, signed, step, unsigned
+from surfrbf.compute.threads import in_pieces, spread, take_rows
 from surfrbf.core.arrays import Floats, Indices, Ints, Singles
 from surfrbf.space.vectors import Triple, triple
 
 BITS = 21  # Per axis: three of them fill a 64-bit code.
+_SUBTREE = 1 << 15  # Nodes for one thread to bound: about a millisecond.
 LEAF_POINTS = 12  # Smaller leaves cost more in traversal than they save in tests.
 
 
@@ -61,7 +62,14 @@ def subtree(tree: PointTree, rows: Ints | Indices) -> PointTree:
 def moved_tree(tree: PointTree, points: Floats) -> PointTree:
     """The same grouping of points that have moved a little."""
     tree = PointTree(points, tree.links, np.empty((len(tree.links), 6)))
-    bound_nodes(0, len(tree.links), tree)
+    upper, subtrees, node = list[int](), list[int](), 0
+    while node < len(tree.links):
+        is_large = tree.links[node, SKIP] - node > _SUBTREE
+        (upper if is_large else subtrees).append(node)
+        node = node + 1 if is_large else int(tree.links[node, SKIP])
+    in_pieces(lambda at, _: bound_nodes(subtrees[at], int(tree.links[subtrees[at], SKIP]), tree), len(subtrees), 1)
+    for node in reversed(upper):
+        bound_nodes(node, node + 1, tree)
     return tree
 
 
@@ -218,13 +226,16 @@ def bound_nodes(start: int, stop: int, tree: PointTree) -> None:
     """Fill in the boxes of some nodes, given those of all later ones."""
     points, links, boxes = tree
     for node in range(stop - 1, start - 1, -1):
+        if not is_leaf(tree, node):
+            second = links[node + 1, SKIP]
+            for axis in range(3):
+                boxes[node, axis] = min(boxes[node + 1, axis], boxes[second, axis])
+                boxes[node, 3 + axis] = max(boxes[node + 1, 3 + axis], boxes[second, 3 + axis])
+            continue
+        low, high = (np.inf, np.inf, np.inf), (-np.inf, -np.inf, -np.inf)
+        for point in range(unsigned(links[node, START]), unsigned(links[node, STOP])):
+            x, y, z = triple(points, point)
+            low = min(low[0], x), min(low[1], y), min(low[2], z)
+            high = max(high[0], x), max(high[1], y), max(high[2], z)
         for axis in range(3):
-            low, high = np.inf, -np.inf
-            if is_leaf(tree, node):
-                for point in range(links[node, START], links[node, STOP]):
-                    low, high = min(low, points[point, axis]), max(high, points[point, axis])
-            else:
-                second = links[node + 1, SKIP]
-                low = min(boxes[node + 1, axis], boxes[second, axis])
-                high = max(boxes[node + 1, 3 + axis], boxes[second, 3 + axis])
-            boxes[node, axis], boxes[node, 3 + axis] = low, high
+            boxes[node, axis], boxes[node, 3 + axis] = low[axis], high[axis]

@@ -6,7 +6,7 @@ import numpy as np
 
 from surfrbf.cloud.contours.trace import Loop, means, trace
 from surfrbf.cloud.neighborhoods import NEIGHBORS
-from surfrbf.core.arrays import Flags, Floats, Ints, subsample
+from surfrbf.core.arrays import Flags, Floats, Ints, subsample_runs
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import PointTree
 
@@ -41,7 +41,7 @@ class Stack(NamedTuple):
 
 def find_stack(tree: PointTree) -> Stack | None:
     """The closed contours on parallel planes, far apart, if most points lie on such."""
-    points, some = tree.points, subsample(tree.points, _PROBED).copy()
+    points, some = tree.points, subsample_runs(tree.points, _PROBED)
     neighbors, radii = nearest(tree, some, NEIGHBORS)
     step = float(np.median(np.linalg.norm(points[neighbors[:, 2]] - some, axis=1)))
     if np.median(radii) < _CURVES * step:

@@ -21,7 +21,7 @@ _DOUBTFUL = 0.02  # The share of unsure normals, or of stray winding numbers, th
 
 class Decision(NamedTuple):
     """signs : (clusters,) the factor that turns each one outside.
-    transfer : if whole clusters do not do, the subsample with its final normals, and their factors on the clusters' signs.
+    transfer : if whole clusters do not do, the subsample, its final normals, and their factors on those signs.
     """
 
     closed: bool

@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.compute.jit import inline, kernel, signed, step, unsigned
-from surfrbf.compute.threads import spread
+from surfrbf.compute.threads import in_pieces, spread
 from surfrbf.core.arrays import Floats, Indices, Ints, Singles
 from surfrbf.mesh.topology.parts import find_root
 from surfrbf.space.vectors import dot, edge
 
 MARKS = 8  # The vertices that stand for a loop.
+_SEARCHERS = 8  # Pieces of the search, each with scratch space as large as the mesh.
 _SKIPPED = 0.1  # No search starts this close to an earlier one, as a share of the longest loop.
 
 
@@ -52,17 +53,14 @@ def short_loops(vertices: Floats, faces: Indices, starts: Ints, limits: Floats) 
     _label(links, entries, order, np.arange(count, dtype=np.int32))
     if not links.labels.any():
         return np.empty(0), np.empty((0, MARKS), np.int32)
-    stamps, parents, labels, queue = np.full((4, count), -1, np.int32)
     lengths, marks = np.full(len(starts), np.inf), np.zeros((len(starts), MARKS), np.int32)
-    _search_all(
-        vertices,
-        links,
-        starts,
-        limits,
-        _Search(stamps, parents, labels, np.zeros(count, np.float32), queue),
-        lengths,
-        marks,
-    )
+
+    def search(start: int, stop: int) -> None:
+        rows, (parents, labels, queue) = slice(start, stop), np.empty((3, count), np.int32)
+        scratch = _Search(np.full(count, -1, np.int32), parents, labels, np.empty(count, np.float32), queue)
+        _search_all(vertices, links, starts[rows], limits[rows], scratch, lengths[rows], marks[rows])
+
+    in_pieces(search, len(starts), 1 + len(starts) // _SEARCHERS)
     return lengths[lengths <= limits], marks[lengths <= limits]
 
 
