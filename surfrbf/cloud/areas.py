@@ -1,14 +1,15 @@
-"""The area that each sample stands for: its Voronoi cell in its tangent plane. A lane holds one direction."""
+"""The area that each sample stands for: its Voronoi cell in its tangent plane."""
 
 import numpy as np
 
 from surfrbf.cloud.neighborhoods import Neighborhoods
 from surfrbf.cloud.orient.votes import on_other_sheet
-from surfrbf.compute.jit import kernel, signed
-from surfrbf.compute.lanes import WIDTH, load, maximum, splat, total
-from surfrbf.compute.threads import spread
+from surfrbf.compute.jit import kernel
+from surfrbf.compute.lanes import WIDTH, aligned, load, maximum, splat, store, total, where
+from surfrbf.compute.threads import in_pieces
 from surfrbf.core.arrays import Floats, Indices, Singles
-from surfrbf.space.vectors import dot, edge, tangents, triple
+from surfrbf.space.packets import component, dot, gather_offsets, gather_rows
+from surfrbf.space.vectors import tangents, triple
 
 _ANGLES = (np.arange(WIDTH) + 0.3) * (2 * np.pi / WIDTH)  # None lies along an axis or a diagonal of a grid.
 _DIRECTIONS = np.array([np.cos(_ANGLES), np.sin(_ANGLES)], np.float32)
@@ -18,29 +19,33 @@ _WIDEST = 0.7  # In radii of the neighborhood: beyond this, points that are not 
 def areas_and_spacings(cloud: Neighborhoods, normals: Singles, noise: Singles) -> tuple[Singles, Singles]:
     """(n,) each. A spacing is the side of the mean share among a point's neighbors on its own sheet."""
     areas, spacings = np.empty((2, len(normals)), np.float32)
-    spread(
-        _cells, len(areas), 1 << 14, cloud.tree.points, cloud.neighbors, cloud.radii, normals, noise, areas, spacings
-    )
+    around = cloud.tree.points, cloud.neighbors, cloud.radii, normals, noise
+    in_pieces(lambda a, b: _cells(a, b, *around, areas, spacings, aligned(2, 3, WIDTH)), len(areas), 1 << 14)
     return areas, spacings
 
 
 @kernel
 def _cells(
     start: int, stop: int, points: Floats, neighbors: Indices, radii: Singles, normals: Singles, noise: Singles,
-    areas: Singles, spacings: Singles,
+    areas: Singles, spacings: Singles, scratch: Singles,
 ) -> None:  # fmt: skip
+    """In radii. A lane first holds one neighbor, and then one direction, along which the cell ends at a bisector."""
     for point in range(start, stop):
-        normal, scale, own = triple(normals, point), radii[point], 0
-        (east, north), inverses = tangents(normal), splat(1 / _WIDEST)
-        for other in neighbors[point, 1:]:
-            gap, theirs = edge(points, point, signed(other)), triple(normals, signed(other))
-            u, v, cosine = dot(gap, east), dot(gap, north), dot(normal, theirs)
-            if not on_other_sheet(cosine, dot(gap, normal), dot(gap, theirs), dot(gap, gap), noise[point]):
-                own += 1
-                square = u * u + v * v + dot(gap, normal) ** 2 * (1 - abs(cosine))  # A bend is unfolded, but not noise.
-                share = 2 * scale / (square + 1e-30)
-                inverses = maximum(
-                    inverses, load(_DIRECTIONS, 0) * (u * share) + load(_DIRECTIONS, WIDTH) * (v * share)
-                )
-        areas[point] = scale * scale * total(1.0 / (inverses * inverses)) * (np.pi / WIDTH)
-        spacings[point] = scale * np.sqrt(np.pi / max(own, 3))
+        normal, radius = triple(normals, point), radii[point]
+        gaps, theirs = (
+            gather_offsets(scratch[0], points, neighbors[point], point, 1 / radius),
+            gather_rows(scratch[1], normals, neighbors[point]),
+        )
+        (east, north), cosines, rises = tangents(normal), component(theirs, normal), component(gaps, normal)
+        u, v = component(gaps, east), component(gaps, north)
+        own = where(on_other_sheet(cosines, rises, dot(gaps, theirs), dot(gaps, gaps), noise[point] / radius), 0.0, 1.0)
+        shares = 2.0 * own / (u * u + v * v + rises * rises * (1.0 - abs(cosines)) + 1e-20)  # A bend is unfolded.
+        store(scratch, 0, u * shares)
+        store(scratch, WIDTH, v * shares)
+        inverses = splat(1 / _WIDEST)
+        for rank in range(1, WIDTH):
+            inverses = maximum(
+                inverses, load(_DIRECTIONS, 0) * scratch[0, 0, rank] + load(_DIRECTIONS, WIDTH) * scratch[0, 1, rank]
+            )
+        areas[point] = radius * radius * total(1.0 / (inverses * inverses)) * (np.pi / WIDTH)
+        spacings[point] = radius * np.sqrt(np.pi / max(total(own) - 1, 3))

@@ -62,7 +62,7 @@ def prepare(tiling: Tiling, spilled: Spilled, options: Options) -> Prepared:
     if filling := find_filling(scan.tree):
         return _skinned(tiling, scan, filled_skin(tiling, scan.tree, filling))
     prepared, thick_share = _sampled(tiling, scan, options, Assumptions())
-    if thick_share > 1 / 2 and (skin := thick_skin(prepared.scan.tree)):
+    if thick_share > 1 / 2 and (skin := thick_skin(prepared.scan.tree, bool(options.closed))):
         return _skinned(tiling, prepared.scan, [skin])
     return prepared
 

@@ -23,7 +23,7 @@ _PAIRS = np.array(list(itertools.combinations(range(1, 7), 2)))  # The nearest n
 _IN_PLANE = 0.12  # In radii of the neighborhood: the height at which a neighbor counts half.
 _APART = 2.5  # Standard deviations between the heights of opposite normals: then they are two sheets, and no mix-up.
 _CRISP = 0.07  # In radii: the deviation about a wall's plane. A slab cut from deep noise has more.
-_PROBE_STRIDE = 8
+_PROBE_STRIDE = 32
 FROM_PAIRS, FROM_NEIGHBORS, AS_THEY_ARE = range(3)  # Where the search takes its trial planes from.
 
 
@@ -67,7 +67,7 @@ def have_crisp_planes(points: Floats, neighbors: Indices, radii: Singles, normal
     """Which of the rising rows may be on a wall, judged by a few of them. In noise, no plane is crisp."""
     probes = rows[::_PROBE_STRIDE].copy()
     crisp = wall_planes(points, neighbors, radii, normals, probes, (FROM_PAIRS,)).roughness < _CRISP * radii[probes]
-    return np.repeat(np.convolve(crisp, np.ones(5))[2:-2] >= 2, _PROBE_STRIDE)[: len(rows)]
+    return np.repeat(crisp, _PROBE_STRIDE)[: len(rows)]
 
 
 @kernel

@@ -61,14 +61,15 @@ def component(a: Packet, direction: Triple) -> Lanes:
 def gather_rows(scratch: Singles, array: Singles, rows: Indices) -> Packet:
     """The packet of sixteen rows of an (n, 3) array."""
     for slot in range(WIDTH):
-        for axis in range(3):
-            scratch[axis, slot] = array[unsigned(rows[slot]), axis]
+        row = unsigned(rows[slot])
+        scratch[0, slot], scratch[1, slot], scratch[2, slot] = array[row, 0], array[row, 1], array[row, 2]
     return take(scratch, 0)
 
 
 @inline
 def gather_offsets(scratch: Singles, points: Floats, rows: Indices, point: int, scale: float) -> Packet:
     """The vectors from one point to sixteen others, times `scale`."""
+    origin = triple(points, point)
     for slot in range(WIDTH):
-        put(scratch, slot, points, unsigned(rows[slot]), triple(points, point))
+        put(scratch, slot, points, unsigned(rows[slot]), origin)
     return scaled(take(scratch, 0), splat(scale))

@@ -33,5 +33,5 @@ def test_a_station_shows_in_the_density_and_a_gradient_is_none(station):
     rays = points - (station or 0)
     density = np.abs(np.sum(units(rays) * normals, axis=1)) / np.linalg.norm(rays, axis=1) / np.hypot(*rays.T[:2])
     density = density if station else np.exp(4 * np.sin(5 * points[:, 0]))
-    found = find_stations(points, normals, np.ones(len(points)), density)
+    found = find_stations(points, normals, np.ones(len(points)), density, 0.5)
     assert np.linalg.norm(found[0] - station) < 0.08 if station else not len(found)

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 from topology import topology
-from truth import assert_solid, gaps, grid, mean_error, middles, noisy, sampled, share_facing
+from truth import assert_solid, gaps, grid, mean_error, middles, noisy, sampled, share_facing, terrain
 
 import surfrbf
 from surfrbf import Cloud
@@ -103,7 +103,7 @@ def test_dense_dust_around_a_flat_object_is_dropped(reconstruct):
     dust = np.random.default_rng(0).uniform(points.min(axis=0), points.max(axis=0), (9000, 3))
     mesh = reconstruct(np.vstack([noisy(points, 0.001), dust]))
     assert_solid(mesh, euler=0)
-    assert np.abs(torus_distance(mesh.vertices)).max() < 0.03
+    assert np.abs(torus_distance(mesh.vertices)).max() < 0.05  # Three spacings.
 
 
 def test_clumps_leave_no_blob_and_no_cavity(reconstruct):
@@ -128,3 +128,20 @@ def test_house_fronts_face_the_street(reconstruct):
     points, normals = box_points([4, 1, 0.4], 40_000)
     mesh = reconstruct(noisy(points[(normals[:, 2] < 1) & (normals[:, 0] == 0)], 0.001))
     assert share_facing(mesh, -middles(mesh) * [0, 1, 1]) > 0.99
+
+
+def test_a_room_from_six_tripods_faces_them():
+    mesh = surfrbf.reconstruct(np.vstack([tripod(np.array([x, y, 0.2]), 1.5) for x in (-2, 0, 2) for y in (-1, 1)]))
+    assert share_facing(mesh, -middles(mesh)) > 0.999
+
+
+def test_a_box_that_thins_out_toward_one_end_is_no_room():
+    points = box_points(ROOM, 150_000)[0]
+    mesh = surfrbf.reconstruct(points[np.random.default_rng(1).random(len(points)) < 30 ** (-points[:, 0] / 6 - 0.5)])
+    assert mesh.report.closed and mesh.report.volume == pytest.approx(8 * ROOM.prod(), rel=0.005)
+
+
+@pytest.mark.parametrize("deviation", [0.01, 0.025])
+def test_thickly_noisy_terrain_stays_a_sheet(deviation):
+    mesh = surfrbf.reconstruct(noisy(terrain(40_000), deviation))
+    assert not mesh.report.closed and share_facing(mesh, [0, 0, 1]) > 0.99

@@ -4,10 +4,12 @@ import numpy as np
 
 from surfrbf.cloud.neighborhoods import Neighborhoods
 from surfrbf.cloud.planes import BREADTH, THICKNESS
-from surfrbf.compute.jit import inline, kernel, signed, unsigned
-from surfrbf.compute.threads import spread
+from surfrbf.compute.jit import inline, kernel, unsigned
+from surfrbf.compute.lanes import WIDTH, Lanes, Mask, aligned, maximum, store, where
+from surfrbf.compute.threads import in_pieces, spread
 from surfrbf.core.arrays import Floats, Indices, Singles
-from surfrbf.space.vectors import dot, edge, triple
+from surfrbf.space.packets import component, dot, gather_offsets, gather_rows
+from surfrbf.space.vectors import triple
 
 RANKS = np.array([1, 2, 3, 4, 6, 9, 12, 15])  # The neighbors that vote: the near ones, and a few to cross gaps.
 _DIRECTIONLESS = 8.0  # In noise variances: the squared length of an edge that is twice as long as its own error.
@@ -20,7 +22,8 @@ _PARALLEL, _WALL_NOISE, _WALL_SLOPE = 0.9, 5.0, 0.1
 def edge_votes(cloud: Neighborhoods, normals: Singles, noise: Singles) -> Singles:
     """(n, len(RANKS)) from 1, where two normals are surely on the same side, to -1; exactly 0 between two sheets."""
     votes = np.empty((len(normals), len(RANKS)), np.float32)
-    spread(_vote, len(normals), 1 << 14, cloud.tree.points, cloud.neighbors, normals, noise, votes)
+    around = cloud.tree.points, cloud.neighbors, cloud.radii, normals, noise
+    in_pieces(lambda a, b: _vote(a, b, *around, votes, aligned(2, 3, WIDTH)), len(normals), 1 << 14)
     return votes
 
 
@@ -43,31 +46,33 @@ def agreement(cloud: Neighborhoods, votes: Singles) -> Singles:
 
 
 @inline
-def on_other_sheet(cosine: float, rise: float, other_rise: float, square: float, noise: float) -> bool:
-    """Of an edge with this squared length, and these rises along two normals with that cosine."""
-    height = 0.5 * abs(rise + other_rise * cosine) - _WALL_NOISE * noise
-    return abs(cosine) > _PARALLEL and height > 0 and height * height > _WALL_SLOPE**2 * square
+def on_other_sheet(cosines: Lanes, rises: Lanes, other_rises: Lanes, squares: Lanes, noise: float) -> Mask:
+    """Of edges with these squared lengths, and these rises along two normals with those cosines."""
+    heights = 0.5 * abs(rises + other_rises * cosines) - _WALL_NOISE * noise
+    return (abs(cosines) > _PARALLEL) & (heights * abs(heights) > _WALL_SLOPE**2 * squares)
 
 
 @kernel
 def _vote(
-    start: int, stop: int, points: Floats, neighbors: Indices, normals: Singles, noise: Singles, votes: Singles
-) -> None:
+    start: int, stop: int, points: Floats, neighbors: Indices, radii: Singles, normals: Singles, noise: Singles,
+    votes: Singles, scratch: Singles,
+) -> None:  # fmt: skip
     """Mirror one normal in the plane halfway between the points, and compare it with the other (Xie et al. 2003).
 
     That holds around a crease and around a rod. An edge as short as the noise has no direction, and mirrors less.
     """
     for point in range(start, stop):
-        own = triple(normals, point)
+        own, deviation = triple(normals, point), noise[point] / radii[point]
+        gaps = gather_offsets(scratch[0], points, neighbors[point], point, 1 / radii[point])
+        theirs = gather_rows(scratch[1], normals, neighbors[point])
+        cosines, rises, other_rises = component(theirs, own), component(gaps, own), dot(gaps, theirs)
+        inverses = 1.0 / (dot(gaps, gaps) + _DIRECTIONLESS * deviation * deviation + 1e-20)
+        mirrored = cosines - 2.0 * rises * other_rises * inverses
+        tangent = 1.0 - _STEEP * maximum(rises * rises, other_rises * other_rises) * inverses
+        apart = on_other_sheet(cosines, rises, other_rises, dot(gaps, gaps), deviation)
+        store(scratch, 0, where(apart, 0.0, mirrored * mirrored * mirrored * tangent * tangent))
         for column in range(len(RANKS)):
-            other = signed(unsigned(neighbors[point, RANKS[column]]))
-            gap, theirs = edge(points, point, other), triple(normals, other)
-            cosine, rise, other_rise = dot(own, theirs), dot(own, gap), dot(theirs, gap)
-            inverse = 1 / (dot(gap, gap) + _DIRECTIONLESS * noise[point] * noise[other] + 1e-300)
-            vote = cosine - 2.0 * rise * other_rise * inverse
-            tangent = 1.0 - _STEEP * max(rise * rise, other_rise * other_rise) * inverse
-            apart = on_other_sheet(cosine, rise, other_rise, dot(gap, gap), noise[point])
-            votes[point, column] = 0.0 if apart else vote * vote * vote * tangent * tangent
+            votes[point, column] = scratch[0, 0, RANKS[column]]
 
 
 @kernel

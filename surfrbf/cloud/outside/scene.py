@@ -11,6 +11,7 @@ from surfrbf.cloud.outside.solid import LOPSIDED, piece_sums
 from surfrbf.core.arrays import Floats, Singles
 from surfrbf.space.vectors import units
 
+_LEFT, _LEFT_IN_ROOM = 0.52, 0.72  # Of the density's deviation. Floors and walls make a station likelier.
 _SEEN = 0.6  # A guessed scanner must have this share of the area facing it, net of those that face away.
 _LEVEL = 0.25  # The sine up to which a normal counts as level or plumb.
 _BUILT = 0.7  # In a room, this share of the area is floor, ceiling or wall,
@@ -40,7 +41,9 @@ def scene_evidence(problem: Problem, outward: Singles, viewpoint: Floats | None)
 def guess_scanner(problem: Problem, vectors: Singles) -> Floats | None:
     """A position that explains the density, and sees most points from one side and not edge on."""
     points, counts = problem.tree.points, problem.counts * problem.samples.strides.astype(float)
-    stations = find_stations(points, vectors, problem.spacings**2, counts)
+    stations = find_stations(
+        points, vectors, problem.spacings**2, counts, _LEFT_IN_ROOM if is_built(problem) else _LEFT
+    )
     nets = [
         np.abs(np.bincount(problem.pieces, problem.areas * facing(vectors, station - points))).sum()
         for station in stations

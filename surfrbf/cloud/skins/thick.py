@@ -18,16 +18,16 @@ from surfrbf.space.vectors import lengths, units
 from surfrbf.space.winding import Dipoles, make_dipoles
 
 _THINNEST = 0.003  # Of the diagonal. Under thinner noise, planes fit, and a subsample would lose detail.
-_THICKEST = 0.015  # Over this, a cloud is taken for a solid even if it could be a single sheet.
-_HOLLOW = 2.4  # In deviations: the skin around a single noisy sheet encloses a slab thinner than this.
+_THICKEST = 0.0125  # Over this, a cloud is taken for a solid even if it could be a single sheet.
+_ENCLOSING = 0.45  # The mean winding number at the points: a half on a solid, and under 0.4 on a single sheet.
 _MOST_POINTS = 100_000
 _WIDE = 5.0  # In deviations: a kernel that spans the noise, and how deep a point can be seen.
 _BLUR = 0.7  # In deviations: more rounds off the edges, and less leaves bumps.
 _ROUNDS = 4
 
 
-def thick_skin(tree: PointTree) -> Cloud | None:
-    """None if the noise is thin, or the cloud is a sheet that encloses nothing."""
+def thick_skin(tree: PointTree, closed: bool) -> Cloud | None:
+    """None if the noise is thin, or if the cloud is a sheet that encloses nothing and need not be `closed`."""
     deviation, diagonal = _deviation(tree), float(lengths(tree.boxes[0, 3:] - tree.boxes[0, :3]))
     if deviation < _THINNEST * diagonal:
         return None
@@ -37,11 +37,12 @@ def thick_skin(tree: PointTree) -> Cloud | None:
     normals, widths = units((seen[0] - seen[1]).T @ SKY).astype(np.float32), np.maximum(_BLUR * deviation, spacings)
     for _ in range(_ROUNDS):
         normals = units(smooth_winding(make_dipoles(tree, normals, areas), points, widths)[1])
-    depth = 2 / 3 * np.einsum("n,nc,nc->", areas, normals, points - points.mean(axis=0)) / areas.sum()
-    if depth < _HOLLOW * deviation and deviation < _THICKEST * diagonal:
+    dipoles = make_dipoles(tree, normals, areas)
+    level = smooth_winding(dipoles, subsample(points).copy(), subsample(widths))[0].mean()
+    if not closed and level < _ENCLOSING and deviation < _THICKEST * diagonal:
         return None
     some = slice(None, None, 1 + int((_BLUR * deviation) ** 2 / np.median(areas)))
-    return _level_set(make_dipoles(tree, normals, areas), points[some].copy(), widths[some], deviation)
+    return _level_set(dipoles, points[some].copy(), widths[some], deviation)
 
 
 def _deviation(tree: PointTree) -> float:

@@ -14,7 +14,6 @@ _LONGEST_STEP = 0.3  # In cells: a longer Newton step could land on another shee
 _SETTLED = 0.02  # In cells: after a Newton step this short, the distance left is about its square.
 _NEWTON_STEPS = 5
 _FOLDED = 0.2  # A face whose normal has a lower cosine with the gradient may have been folded over by the moves.
-_RUN = 128  # Faces whose vertices are bounded together.
 _SUM, _NORMAL, _AREA, _VALENCE = 0, 3, 6, 7
 
 
@@ -23,7 +22,8 @@ def polish(field: Field, vertices: Floats, faces: Indices, cell_sizes: Singles) 
 
     The vertices of a face that folds over go back, and onto the zero set from there; if it still folds, they stay back.
     """
-    rings = _rings(vertices, faces)
+    rings = np.zeros((len(vertices), 8), np.float32)
+    _sum_rings(vertices, faces, rings)
     moved, normals = np.empty_like(vertices), np.empty((len(vertices), 3), np.float32)
 
     def place(start: int, stop: int) -> None:
@@ -43,32 +43,16 @@ def polish(field: Field, vertices: Floats, faces: Indices, cell_sizes: Singles) 
         _project(field, rows[retreats[rows] == 1], moved, normals, cell_sizes, np.empty((GROUP, 3)), *workspace(GROUP))
 
 
-def _rings(vertices: Floats, faces: Indices) -> Singles:
-    """Sums over each vertex's faces. A thread takes a range of vertices, and the runs of faces that reach into it."""
-    rings, firsts = np.zeros((len(vertices), 8), np.float32), np.arange(0, faces.size, 3 * _RUN)
-    lows, highs = (bound.reduceat(faces.ravel(), firsts) for bound in (np.minimum, np.maximum))
-
-    def add(start: int, stop: int) -> None:
-        _sum_rings(start, stop, vertices, faces, np.flatnonzero((lows < stop) & (highs >= start)), rings)
-
-    in_pieces(add, len(vertices), 1 << 17)
-    return rings
-
-
 @kernel
-def _sum_rings(start: int, stop: int, vertices: Floats, faces: Indices, runs: Ints, rings: Singles) -> None:
-    for at in range(_RUN * len(runs)):
-        face = _RUN * runs[at // _RUN] + at % _RUN
-        if face >= len(faces):
-            break
+def _sum_rings(vertices: Floats, faces: Indices, rings: Singles) -> None:
+    for face in range(len(faces)):
         a, b, c = unsigned(faces[face, 0]), unsigned(faces[face, 1]), unsigned(faces[face, 2])
         edges = edge(vertices, a, b), edge(vertices, b, c), edge(vertices, c, a)
         normal = cross(edges[0], edges[1])
         area = np.sqrt(dot(normal, normal))
         for corner, vertex in enumerate((a, b, c)):
-            if start <= vertex < stop:
-                for column, amount in enumerate((*edges[corner], *normal, area, 1.0)):
-                    rings[vertex, column] += np.float32(amount)
+            for column, amount in enumerate((*edges[corner], *normal, area, 1.0)):
+                rings[vertex, column] += np.float32(amount)
 
 
 @kernel
