@@ -11,6 +11,7 @@ from surfrbf.space.vectors import lengths
 
 _PROBED, _CANDIDATES, _MOST_STATIONS = 2000, 24, 8
 _ROUNDS = 5  # Each halves the search radius.
+_SHARES = 0.15, 0.9  # Of the points, for a new station: it is one of many, or the only one.
 _VARIED = 0.5  # The standard deviation of log density below which it says nothing. Random points have half of this.
 _LEAST_COSINE = 0.1  # A smaller one is mostly the error of a normal, or of a position.
 
@@ -18,13 +19,15 @@ _LEAST_COSINE = 0.1  # A smaller one is mostly the error of a normal, or of a po
 def find_stations(points: Floats, normals: Singles, areas: Singles, counts: Floats, left: float) -> Floats:
     """(k, 3) positions; none unless they cut the deviation of the log density to the share `left`.
 
-    Each sample stands for one of the `areas`, and for one of the `counts` of points.
+    They must also explain it better than a steady trend along one direction does. Each sample stands for one
+    of the `areas`, and for one of the `counts` of points.
     """
     points, normals, areas, counts = (subsample(each, _PROBED) for each in (points, normals, areas, counts))
     areas, counts, stations = areas / areas.sum(), counts / counts.sum(), np.empty((0, 3))
     if (plain := _deviation(counts / areas, counts)) < _VARIED:
         return stations
     rng, parts, model = np.random.default_rng(0), np.ones((1, len(points))), np.ones(len(points))
+    goal = min(left * plain, _deviation(counts / areas / _trend(points, counts / areas, counts), counts))
     size = np.sqrt(counts @ lengths(points - counts @ points) ** 2)
     for _ in range(_MOST_STATIONS):
         excess = counts * (counts / areas / model) ** 2  # Most of all overhead, where the rings crowd.
@@ -32,7 +35,7 @@ def find_stations(points: Floats, normals: Singles, areas: Singles, counts: Floa
         candidates = points[rows] + size * rng.uniform(-0.7, 0.7, (len(rows), 1)) * normals[rows]
         for radius in size / 2 ** np.arange(2, 2 + _ROUNDS):
             densities = _densities(candidates, points, normals, areas)
-            best = (np.log(densities + 5 * model) @ counts).argmax()
+            best = np.max([np.log(share * densities + (1 - share) * model) @ counts for share in _SHARES], 0).argmax()
             station, density = candidates[best], densities[best]
             candidates = station + radius * np.vstack([np.zeros(3), rng.uniform(-1, 1, (_CANDIDATES, 3))])
         stations, parts = np.vstack([stations, station]), np.vstack([parts, density])
@@ -41,7 +44,7 @@ def find_stations(points: Floats, normals: Singles, areas: Singles, counts: Floa
             shares *= parts @ (counts / (shares @ parts))
         model = shares @ parts
         deviation = _deviation(counts / areas / model, counts)
-        if deviation < left * plain:
+        if deviation < goal:
             return stations
         if deviation > plain * left ** ((len(stations) - 1) / _MOST_STATIONS):  # It will not get there.
             break
@@ -53,11 +56,16 @@ def _densities(stations: Floats, points: Floats, normals: Singles, areas: Floats
     rays = stations[:, None] - points
     ranges = lengths(rays)
     cosines = np.einsum("knc,nc->kn", rays, normals) / ranges
-    incidences = np.maximum(
-        cosines * np.sign(cosines @ areas)[:, None], _LEAST_COSINE
-    )  # It sees one side of a surface.
+    sides = np.sign(cosines @ areas)[:, None]  # A station sees one side of a surface.
+    incidences = np.maximum(cosines * sides, _LEAST_COSINE)
     densities = incidences / (ranges * np.maximum(lengths(rays[..., :2]), _LEAST_COSINE * ranges))
     return densities / (densities @ areas)[:, None]
+
+
+def _trend(points: Floats, densities: Floats, weights: Floats) -> Floats:
+    """The weighted least-squares fit of a density whose logarithm is linear in the position."""
+    terms, roots = np.column_stack([np.ones(len(points)), points - weights @ points]), np.sqrt(weights)
+    return np.exp(terms @ np.linalg.lstsq(terms * roots[:, None], np.log(densities) * roots)[0])
 
 
 def _deviation(ratios: Floats, weights: Floats) -> float:
