@@ -20,6 +20,7 @@ from surfrbf.space.winding import winding_numbers
 
 _CELL = 1 / 16  # Of the unit cube: only a gap about as large as the scan can pass in front of it.
 _IN_FRONT = 0.1  # With a smaller share of a membrane in front of the samples, the rim is merely ragged.
+_UPRIGHT = np.cos(np.radians(20))  # A sheet that slopes by less is terrain, and gets plumb walls and a level floor.
 
 
 def with_plinth(tiling: Tiling, rim: Rim, samples: Samples) -> tuple[Rim, list[Membrane]]:
@@ -34,6 +35,7 @@ def with_plinth(tiling: Tiling, rim: Rim, samples: Samples) -> tuple[Rim, list[M
     border = loops[np.argmax(in_gap * np.diff(rim.starts))]  # The gap's other loops are holes in the sheet.
     beside = rim.samples[nearest(rim.tree, border, 1)[0][:, 0]]
     back, points = units(np.cross(border[:-1], border[1:]).sum(axis=0)), samples.dipoles.tree.points
+    back = np.array([0, 0, np.sign(back[2])]) if abs(back[2]) > _UPRIGHT else back
     step = GAP_RADIUS * float(np.median(samples.spacings[beside]))
     level = step + max(float(np.einsum("nc,c->n", points[rows], back).max()) for rows in tiling.tiles(len(points)))
     kept = [*compress(loops, ~in_gap), border + (level - np.einsum("nc,c->n", border, back))[:, None] * back]

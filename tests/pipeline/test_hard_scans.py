@@ -145,3 +145,45 @@ def test_a_box_that_thins_out_toward_one_end_is_no_room():
 def test_thickly_noisy_terrain_stays_a_sheet(deviation):
     mesh = surfrbf.reconstruct(noisy(terrain(40_000), deviation))
     assert not mesh.report.closed and share_facing(mesh, [0, 0, 1]) > 0.99
+
+
+@pytest.mark.parametrize("count", [60, 150, 250])
+def test_a_ball_of_few_points_is_no_filled_body(count):
+    points = np.random.default_rng(0).normal(size=(count, 3))
+    mesh = surfrbf.reconstruct(points / np.linalg.norm(points, axis=1, keepdims=True))
+    assert mesh.report.volume == pytest.approx(4 / 3 * np.pi, rel=0.02)
+
+
+@pytest.mark.parametrize("deviation", [0.025, 0.03])
+def test_a_thickly_noisy_dome_stays_a_sheet(deviation):
+    points = sampled("ball", 30_000)[0]
+    mesh = surfrbf.reconstruct(noisy(points[points[:, 2] > 0], deviation))
+    assert not mesh.report.closed and mesh.report.area == pytest.approx(2 * np.pi, rel=0.25)
+
+
+def test_touching_balls_are_both_solid():
+    points = np.random.default_rng(0).normal(size=(2, 6000, 3))
+    points /= np.linalg.norm(points, axis=2, keepdims=True)
+    mesh = surfrbf.reconstruct(np.vstack([points[0], points[1] + [2, 0, 0]]))
+    assert mesh.report.volume == pytest.approx(8 / 3 * np.pi, rel=0.005)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_closed_terrain_is_the_ground_on_a_level_floor(sign):
+    points = terrain(10_000, lambda at: sign * 0.1 * np.sin(5 * at[:, 0] + 1) * np.cos(4 * at[:, 1]) + 0.1 * at[:, 0])
+    mesh = surfrbf.reconstruct(points, closed=True)
+    heights, area = mesh.vertices[:, 2], np.ptp(points[:, :2], axis=0).prod()
+    assert heights.max() == pytest.approx(points[:, 2].max(), abs=0.01) and heights.min() < points[:, 2].min()
+    assert mesh.report.volume == pytest.approx(area * (points[:, 2].mean() - heights.min()), rel=0.05)
+
+
+@pytest.mark.parametrize("layers", [4, 6])
+def test_a_thin_slab_of_voxels_keeps_its_volume(layers):
+    voxels = grid(np.arange(60.0), np.arange(50.0), np.arange(layers))
+    assert surfrbf.reconstruct(voxels).report.volume == pytest.approx(len(voxels), rel=0.03)
+
+
+def test_a_hollow_plate_on_a_grid_is_no_filled_body():
+    nodes = grid(np.arange(60.0), np.arange(60.0), np.arange(4.0))
+    mesh = surfrbf.reconstruct(nodes[(nodes % [59, 59, 3] == 0).any(axis=1)])
+    assert mesh.report.volume == pytest.approx(59 * 59 * 3, rel=0.02)

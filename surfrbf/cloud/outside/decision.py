@@ -9,7 +9,15 @@ import numpy as np
 
 from surfrbf.cloud.outside.problem import Problem
 from surfrbf.cloud.outside.scene import guess_scanner, is_built, scene_evidence
-from surfrbf.cloud.outside.solid import enclosure, inverted_bodies, outward_signs, seen_from_outside, winding_normals
+from surfrbf.cloud.outside.solid import (
+    enclosure,
+    inverted_bodies,
+    is_lopsided,
+    is_relief,
+    outward_signs,
+    seen_from_outside,
+    winding_normals,
+)
 from surfrbf.cloud.samples import Drafted
 from surfrbf.core.arrays import Floats, Singles
 from surfrbf.space.neighbors import nearest
@@ -44,11 +52,11 @@ def decide(problem: Problem, closed: bool | None, viewpoint: Floats | None, has_
     if np.mean(problem.samples.known != 0) > 0.5:
         return _as_stated(problem, signs, closed, viewpoint, has_rays)
     solid, outward, holds = _as_solid(problem, signs)
-    if closed or (holds and not _is_room(problem, outward, viewpoint)):
+    if (closed and not is_relief(problem, outward)) or (holds and not _is_room(problem, outward, viewpoint)):
         return solid._replace(closed=closed is not False)
     first = problem.vectors(signs)
     first *= outward_signs(problem, first)[:, None]
-    return Decision(False, problem.solve(scene_evidence(problem, first, viewpoint)))
+    return Decision(bool(closed), problem.solve(scene_evidence(problem, first, viewpoint)))
 
 
 def _as_solid(problem: Problem, signs: Singles) -> tuple[Decision, Singles, bool]:
@@ -58,7 +66,7 @@ def _as_solid(problem: Problem, signs: Singles) -> tuple[Decision, Singles, bool
     vectors, signs = vectors * turns[:, None], signs * problem.of_pieces(turns)
     first = enclosure(problem, vectors)
     is_unsure = problem.counts.max() == 1 and np.mean(samples.confidence < 0.5) > _DOUBTFUL
-    if not is_unsure and (first.error < 2 * _DOUBTFUL or (not first.holds and not problem.pieces.any())):
+    if not is_unsure and (first.error < 2 * _DOUBTFUL or (is_lopsided(problem, vectors) and not problem.pieces.any())):
         return Decision(True, signs), vectors, first.holds
     seen = problem.solve(seen_from_outside(problem, vectors))
     better = problem.vectors(seen)

@@ -56,6 +56,18 @@ def is_solid_in_dust(problem: Problem) -> bool:
     return without.holds and without.error < enclosure(problem, vectors).error
 
 
+def is_lopsided(problem: Problem, vectors: Singles) -> bool:
+    return bool(np.linalg.norm(problem.areas @ vectors) > LOPSIDED * problem.areas.sum())
+
+
+def is_relief(problem: Problem, outward: Singles) -> bool:
+    """Whether a sheet undulates by more than it bulges from its border. Then its shape does not tell its outside."""
+    shares = problem.areas / problem.areas.sum()
+    flux, offsets = shares @ outward, problem.tree.points - shares @ problem.tree.points
+    bulge = shares @ np.einsum("nc,nc->n", outward, offsets) / 2
+    return is_lopsided(problem, outward) and bool(abs(bulge) < np.sqrt(shares @ (offsets @ flux) ** 2))
+
+
 def piece_sums(pieces: Indices, values: np.ndarray) -> Floats:
     """(pieces, 3) the sums of (n, 3) values."""
     return np.column_stack([np.bincount(pieces, column) for column in values.T])

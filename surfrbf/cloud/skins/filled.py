@@ -17,7 +17,9 @@ from surfrbf.space.vectors import lengths, units
 _PROBES = 24
 _COUNTS = (64, 256)  # Points under the kernel. The second spans slices that are up to four pixels apart.
 _ROUND = 0.6  # A ball's least variance is over this share of its greatest; a sheet's, even a double one's, is under it.
-_SHARP = 0.45  # A filled body ends abruptly, so nearly all points have this share of the density. Noise tails off.
+_CENTERED = 0.22  # An inner point's offset from its ball's middle, over the spread. On a double sheet it is over 0.3.
+_INNER = 0.2  # The share of the points that have such a ball around them, in a body four voxels thick.
+_SHARP = 0.55  # A filled body ends abruptly, so nearly all points have this share of the density. Noise tails off.
 _STEPS = 4  # Of Newton's method.
 
 
@@ -37,7 +39,8 @@ def find_filling(tree: PointTree) -> Filling | None:
     around = [gaps[np.argsort(lengths(gaps))[: max(_COUNTS)]] for gaps in cubes]
     for count in _COUNTS:
         variances = np.linalg.eigvalsh([np.cov(gaps[:count].T) for gaps in around])
-        if np.median(variances[:, 0] / variances[:, 2]) > _ROUND:
+        offsets = lengths(np.array([gaps[:count].mean(axis=0) for gaps in around])) / np.sqrt(variances.sum(axis=1))
+        if np.mean((variances[:, 0] > _ROUND * variances[:, 2]) & (offsets < _CENTERED)) > _INNER:
             radius = float(np.median([lengths(gaps[:count][-1]) for gaps in around]))
             low, high = np.quantile(density(tree, subsample(tree.points, 4000).copy(), radius)[0], [0.05, 0.9])
             return Filling(radius, high) if low > _SHARP * high else None

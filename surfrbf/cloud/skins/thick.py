@@ -19,7 +19,7 @@ from surfrbf.space.winding import Dipoles, make_dipoles
 
 _THINNEST = 0.003  # Of the diagonal. Under thinner noise, planes fit, and a subsample would lose detail.
 _THICKEST = 0.0125  # Over this, a cloud is taken for a solid even if it could be a single sheet.
-_ENCLOSING = 0.45  # The mean winding number at the points: a half on a solid, and under 0.4 on a single sheet.
+_TWO_SIDED = 0.06  # A point of a single sheet is seen from both ends of this share of the lines that see it.
 _MOST_POINTS = 100_000
 _WIDE = 5.0  # In deviations: a kernel that spans the noise, and how deep a point can be seen.
 _BLUR = 0.7  # In deviations: more rounds off the edges, and less leaves bumps.
@@ -34,13 +34,13 @@ def thick_skin(tree: PointTree, closed: bool) -> Cloud | None:
     tree, areas = _core(tree, deviation)
     points, spacings = tree.points, np.sqrt(areas)
     seen = visibilities(points, None, spacings * np.float32(1.5), np.full(len(points), _WIDE * deviation, np.float32))
+    two_sided = np.minimum(*seen).mean(axis=0) > _TWO_SIDED * np.maximum(*seen).mean(axis=0)
+    if not closed and two_sided.mean() > 3 / 4 and deviation < _THICKEST * diagonal:
+        return None
     normals, widths = units((seen[0] - seen[1]).T @ SKY).astype(np.float32), np.maximum(_BLUR * deviation, spacings)
     for _ in range(_ROUNDS):
         normals = units(smooth_winding(make_dipoles(tree, normals, areas), points, widths)[1])
     dipoles = make_dipoles(tree, normals, areas)
-    level = smooth_winding(dipoles, subsample(points).copy(), subsample(widths))[0].mean()
-    if not closed and level < _ENCLOSING and deviation < _THICKEST * diagonal:
-        return None
     some = slice(None, None, 1 + int((_BLUR * deviation) ** 2 / np.median(areas)))
     return _level_set(dipoles, points[some].copy(), widths[some], deviation)
 
