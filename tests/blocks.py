@@ -1,6 +1,6 @@
 """One block's least-squares problem: as the kernels hold it, and as dense matrices in double precision.
 
-Only `inputs` knows the fields of `Samples`. The kernels here lie outside the package, so each session compiles them.
+Only `inputs` knows the fields of `Samples`. The kernels here lie outside the package, so each run compiles them.
 """
 
 from functools import cache

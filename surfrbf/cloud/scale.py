@@ -19,6 +19,7 @@ from surfrbf.space.tree import build_tree
 SHEET = 0.3  # The defect up to which a neighborhood is a sheet: noise of a quarter spacing, or an aspect of 5.
 PARALLEL = 0.75  # With this share of parallel planes among the neighbors, a ball is two sheets.
 BALL = 0.6  # The defect deep in noise, where the first rounds of thinning gain nothing.
+_LINE = 3.0  # Length over breadth: such a neighborhood is no ball, whatever its defect.
 _SETTLED = 0.36  # In a thinned cloud, curvature adds to the defect, and more thinning would round off creases.
 _ELONGATION = 0.06  # The defect for each unit of aspect.
 _GAIN = 0.8  # Thinning loses detail, so each round of it must cut the defect to this share.
@@ -68,11 +69,11 @@ def choose_scales(cloud: Neighborhoods, with_thin_walls: bool) -> Scales:
             defects = np.where(np.repeat(refuted, _WIDER)[: len(defects)], np.maximum(defects, 1), defects)
         return np.repeat(defects, stride)[:count]
 
-    strides, best = np.ones(count, np.int64), checked(1)
+    strides, best, shapes = np.ones(count, np.int64), checked(1), cloud.planes.shapes
     scales = Scales(
         strides,
         (thinned(1)[1] > SHEET) & with_thin_walls,
-        thinned(1)[1] > BALL,
+        (thinned(1)[1] > BALL) & (shapes[LENGTH] < _LINE * shapes[BREADTH]),
         np.zeros((-(-count // _WIDER), 3), np.float32),
     )
     if count >= _WIDER * 2 * NEIGHBORS:

@@ -187,3 +187,8 @@ def test_a_hollow_plate_on_a_grid_is_no_filled_body():
     nodes = grid(np.arange(60.0), np.arange(60.0), np.arange(4.0))
     mesh = surfrbf.reconstruct(nodes[(nodes % [59, 59, 3] == 0).any(axis=1)])
     assert mesh.report.volume == pytest.approx(59 * 59 * 3, rel=0.02)
+
+
+def test_a_plate_whose_noisy_faces_merge_is_no_filled_body():
+    mesh = surfrbf.reconstruct(noisy(box_points([1, 0.7, 0.04], 60_000)[0], 0.015))
+    assert mesh.report.volume == pytest.approx(8 * 0.7 * 0.04, rel=0.05)

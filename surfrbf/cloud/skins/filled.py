@@ -19,7 +19,7 @@ _COUNTS = (64, 256)  # Points under the kernel. The second spans slices that are
 _ROUND = 0.6  # A ball's least variance is over this share of its greatest; a sheet's, even a double one's, is under it.
 _CENTERED = 0.22  # An inner point's offset from its ball's middle, over the spread. On a double sheet it is over 0.3.
 _INNER = 0.2  # The share of the points that have such a ball around them, in a body four voxels thick.
-_SHARP = 0.55  # A filled body ends abruptly, so nearly all points have this share of the density. Noise tails off.
+_SHARP = 0.45  # A filled body ends abruptly, so nearly all points have this share of the density. Noise tails off.
 _STEPS = 4  # Of Newton's method.
 
 
@@ -37,10 +37,13 @@ def find_filling(tree: PointTree) -> Filling | None:
         for at, reach in zip(probes, nearest(tree, probes, NEIGHBORS)[1], strict=True)
     ]
     around = [gaps[np.argsort(lengths(gaps))[: max(_COUNTS)]] for gaps in cubes]
-    for count in _COUNTS:
+    nearest_gaps = np.quantile([lengths(gaps[1]) for gaps in around], [0.25, 0.75])
+    # Off a lattice, a thin body may be a noisy sheet, and the density under the small kernel varies too much.
+    counts, inner = (_COUNTS, _INNER) if nearest_gaps[0] > 0.9 * nearest_gaps[1] else (_COUNTS[1:], 2 * _INNER)
+    for count in counts:
         variances = np.linalg.eigvalsh([np.cov(gaps[:count].T) for gaps in around])
         offsets = lengths(np.array([gaps[:count].mean(axis=0) for gaps in around])) / np.sqrt(variances.sum(axis=1))
-        if np.mean((variances[:, 0] > _ROUND * variances[:, 2]) & (offsets < _CENTERED)) > _INNER:
+        if np.mean((variances[:, 0] > _ROUND * variances[:, 2]) & (offsets < _CENTERED)) > inner:
             radius = float(np.median([lengths(gaps[:count][-1]) for gaps in around]))
             low, high = np.quantile(density(tree, subsample(tree.points, 4000).copy(), radius)[0], [0.05, 0.9])
             return Filling(radius, high) if low > _SHARP * high else None
