@@ -16,7 +16,8 @@ from surfrbf.gaps.membrane import Membrane, joined
 from surfrbf.gaps.plinth import with_plinth
 from surfrbf.gaps.rays import Rays, find_crossings
 from surfrbf.gaps.rim import make_rims
-from surfrbf.gaps.spans import in_small_gaps, sample_triangles, to_span
+from surfrbf.gaps.skin import skin_pins
+from surfrbf.gaps.spans import sample_triangles, to_span
 from surfrbf.rbf.fitting import Fitting
 from surfrbf.space.octree import SMALLEST_ROOT
 from surfrbf.space.regions import find_regions
@@ -30,11 +31,13 @@ class Bridges(NamedTuple):
     """membranes : a tile's work at a time.
     overshoots : (k, 3) spots beyond a solid's creases, where the fit must not continue a face.
     openings : (k, 3) spots in a scene's gaps that must stay open, since a ray passed there.
+    pins : (k, 5) spots that the skin of foliage must draw back from, with their values and allowed errors.
     """
 
     membranes: Iterable[Membrane] = ()
     overshoots: Floats = _NOWHERE
     openings: Floats = _NOWHERE
+    pins: Floats = np.empty((0, 5))
 
 
 def cap_solid(tiling: Tiling, triangles: Indices, samples: Samples, rays: Rays | None) -> Bridges:
@@ -50,7 +53,8 @@ def cap_solid(tiling: Tiling, triangles: Indices, samples: Samples, rays: Rays |
     tiling.store.discard(work)
     jobs = ((rim, samples, top.cubes[node]) for rim in rims for node in nodes)
     caps: Iterable[Membrane] = chain(walls, tiling.map_small(sample_caps, jobs, np.tile(shares, len(rims))))
-    if rays is not None and len(rows := find_crossings(tiling, rays, triangles, samples)[1]):
+    margins = samples.spacings[triangles].max(axis=1)
+    if rays is not None and len(rows := find_crossings(tiling, rays, triangles, samples, margins)[1]):
         caps = [carved(joined(list(caps)), Rays(rays.points[rows], rays.viewpoints[rows]), samples)]
     return Bridges(caps, rims[-1].overshoots)
 
@@ -59,9 +63,9 @@ def span_scene(fitting: Fitting, gaps: Gaps, rays: Rays | None, fill: float | No
     """A gap of a scene is closed if it is narrow, and no ray passed through it."""
     tiling, samples, crossed = fitting.tiling, fitting.samples, np.zeros(len(gaps.depths), bool)
     if rays is not None:
-        crossed = find_crossings(tiling, rays, gaps.triangles, samples)[0]
-    chosen = gaps.triangles[to_span(gaps, samples, fill) & ~crossed]
+        margins = samples.spacings[gaps.triangles].min(axis=1) / 2
+        crossed = find_crossings(tiling, rays, gaps.triangles, samples, margins)[0]
+    chosen = gaps.triangles[to_span(gaps, samples, fill, rays is not None) & ~crossed]
     tiles = tiling.tiles(len(chosen), _POINTS_PER_TRIANGLE) if len(chosen) else []
-    is_small = in_small_gaps(chosen, samples)
-    jobs = ((chosen[rows], is_small[rows], samples, fitting.field) for rows in tiles)
-    return Bridges(tiling.map(sample_triangles, jobs), openings=gaps.spots[crossed])
+    jobs = ((chosen[rows], samples) for rows in tiles)
+    return Bridges(tiling.map(sample_triangles, jobs), openings=gaps.spots[crossed], pins=skin_pins(gaps, samples))

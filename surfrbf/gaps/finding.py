@@ -22,6 +22,7 @@ from surfrbf.space.neighbors import nearest
 from surfrbf.space.vectors import units
 
 CREASE = np.pi / 3  # Where a surface turns by more than this, it is no longer the same face.
+SURE = 0.8  # A normal with less confidence may be fitted across a silhouette or a bush, and vouches for no face.
 _COARSE = 5.0  # In spacings: such cells miss no gap as wide as a block, and cells of NEAR miss none at all.
 
 

@@ -29,11 +29,13 @@ class _Triangles(NamedTuple):
     margins: Singles
 
 
-def find_crossings(tiling: Tiling, rays: Rays, triangles: Indices, samples: Samples) -> tuple[Flags, Ints]:
-    """Which of the (t, 3) triangles of samples a ray crossed, ending over a spacing behind; and those rays."""
+def find_crossings(
+    tiling: Tiling, rays: Rays, triangles: Indices, samples: Samples, margins: Singles
+) -> tuple[Flags, Ints]:
+    """Which of the (t, 3) triangles of samples a ray crossed, ending over their `margins` behind; and those rays."""
     corners = samples.dipoles.tree.points[triangles]
     tree, order = index_points(corners.mean(axis=1))
-    indexed = _Triangles(tree, corners[order], samples.spacings[triangles[order]].max(axis=1))
+    indexed = _Triangles(tree, corners[order], margins[order])
     _bound(indexed)
     crossed, crossing, tiles = np.zeros(len(order), bool), [], tiling.tiles(len(rays.points))
     jobs = ((indexed, rays.points[rows], rays.viewpoints[rows]) for rows in tiles)

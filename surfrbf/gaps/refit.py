@@ -28,14 +28,18 @@ _CLEAR = 0.7  # In spacings: closer to a sample, a membrane's point would only c
 
 
 def add_membranes(fitting: Fitting, bridges: Bridges, fitted: PointTree, accuracy: float | None) -> bool:
-    """Changes the fitting, whose points have the tree `fitted`. Returns whether there was anything to add."""
+    """Changes the fitting, whose points have the tree `fitted`. Returns whether there were samples to add."""
     tiling, samples, targets = fitting.tiling, fitting.samples, fitting.targets
     table, blocks = tiling.store.table(), []
     for membrane in bridges.membranes:
         if len((membrane := _clear_of(samples, membrane)).points):
             table.add(**_columns(membrane, samples))
             blocks.append(_blocks_around(fitting.field.octree, membrane, targets.closed))
+    pinned = blocks_near(fitting.field.octree, bridges.pins[:, :3].copy()) if len(bridges.pins) else np.empty(0, int)
     if not blocks:
+        fitting.targets = targets._replace(pins=bridges.pins)
+        if len(pinned):
+            fitting.refit(pinned)
         return False
     log.info("Bridging the gaps")
     added = table.arrays()
@@ -45,8 +49,10 @@ def add_membranes(fitting: Fitting, bridges: Bridges, fitted: PointTree, accurac
     is_same = len(fitted.points) == len(samples.spacings)
     tree = fitting.samples.dipoles.tree if is_same else grafted(tiling, fitted, dipoles.tree)
     fitting.targets = make_targets(tiling, tree, fitting.samples, targets.closed, accuracy, targets.smoothing)
-    fitting.targets = fitting.targets._replace(pins=_pins(fitting.samples, bridges.overshoots))
-    fitting.refit(fitting.split_around(np.unique(np.concatenate(blocks)), dipoles.tree))
+    fitting.targets = fitting.targets._replace(
+        pins=np.vstack([_pins(fitting.samples, bridges.overshoots), bridges.pins])
+    )
+    fitting.refit(fitting.split_around(np.unique(np.concatenate([*blocks, pinned])), dipoles.tree))
     return True
 
 

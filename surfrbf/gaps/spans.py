@@ -1,27 +1,29 @@
 """Spans the gaps of a scene with the Delaunay triangles of their rim, as a surveyor's triangulated network does.
 
-What is missing from a scene is water or a shadow, and continuing the banks far would dig a crater. The triangles stay
-within the hull of the rim, however it runs: around islands, or along a river that leaves the scan.
+What is missing from a scene is water or a shadow, and continuing the banks far would dig a crater. Wide triangles stay
+within the hull of the rim, however it runs: around islands, or along a river that leaves the scan. Narrow ones arch.
 """
 
 import numpy as np
 
 from surfrbf.cloud.samples import Samples
 from surfrbf.core.arrays import Flags, Floats, Indices
-from surfrbf.gaps.continuation import projected
-from surfrbf.gaps.finding import CREASE, Gaps, side_keys
+from surfrbf.gaps.finding import CREASE, SURE, Gaps, side_keys
 from surfrbf.gaps.membrane import Membrane, joined, one_to_a_cell, widest_cells
 from surfrbf.mesh.extract.trim import GAP_RADIUS
 from surfrbf.mesh.topology.parts import label_parts
-from surfrbf.rbf.field import Field
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.vectors import lengths, units
 
-_WIDEST = 10.0  # In spacings: the default `fill`. A block is about as wide, so its own fit spans such a gap well.
+_WIDEST = 10.0  # In spacings: the default `fill`. The normals on a rim foretell the surface about so far.
+_IN_PLANE = 0.96  # The cosine, of 16°, within which a triangle runs along a sample's face.
 
 
-def to_span(gaps: Gaps, samples: Samples, fill: float | None) -> Flags:
-    """The triangles across gaps of at most `fill`. By default a gap must also be a hole in a single face."""
+def to_span(gaps: Gaps, samples: Samples, fill: float | None, has_rays: bool) -> Flags:
+    """The triangles across gaps of at most `fill`. By default it must be a hole in a single face.
+
+    Where rays can refute it, a triangle need only lie in the plane of two corners, as between scan lines at a wall.
+    """
     corners, spacings = samples.dipoles.tree.points[gaps.triangles], samples.spacings[gaps.triangles]
     normals, widths = _circles(corners)
     cosines = np.einsum("tc,tkc->tk", normals, samples.normals[gaps.triangles])
@@ -31,13 +33,10 @@ def to_span(gaps: Gaps, samples: Samples, fill: float | None) -> Flags:
     passable = lengths(corners - corners[:, [1, 2, 0]]) > GAP_RADIUS * (spacings + spacings[:, [1, 2, 0]])
     holes = _joined_across(gaps.triangles, passable)
     is_open = np.bincount(holes, widths > _WIDEST * spacings.mean(axis=1))[holes] > 0
-    return is_gap & ~is_open & ((cosines * (1 - samples.clutter[gaps.triangles])).min(axis=1) > np.cos(CREASE))
-
-
-def in_small_gaps(triangles: Indices, samples: Samples) -> Flags:
-    """Which of the triangles are part of a gap that is nowhere too wide for the blocks' own fits."""
-    gaps, widths = _joined_across(triangles, triangles >= 0), _circles(samples.dipoles.tree.points[triangles])[1]
-    return np.bincount(gaps, widths > _WIDEST * samples.spacings[triangles].min(axis=1))[gaps] == 0
+    is_sure = samples.confidence[gaps.triangles] > SURE
+    cosines = np.sort(cosines * is_sure * (1 - samples.clutter[gaps.triangles]), axis=1)
+    in_plane = has_rays & (cosines[:, 1] > _IN_PLANE) & (widths <= _WIDEST * spacings.max(axis=1))
+    return in_plane | (is_gap & ~is_open & (cosines[:, 0] > np.cos(CREASE)))
 
 
 def _joined_across(triangles: Indices, passable: Flags) -> Indices:
@@ -47,19 +46,41 @@ def _joined_across(triangles: Indices, passable: Flags) -> Indices:
     return label_parts(np.column_stack([owners, owners, owners[firsts][which]]).astype(np.int32), len(triangles))
 
 
-def sample_triangles(triangles: Indices, is_small: Flags, samples: Samples, field: Field) -> Membrane:
-    """They are halved until their pieces are as small as the cells. A small gap keeps the field's own surface."""
+def sample_triangles(triangles: Indices, samples: Samples) -> Membrane:
+    """They are halved until their pieces are as small as the cells."""
     pieces = samples.dipoles.tree.points[triangles]
     densest = triangles[np.arange(len(triangles)), samples.spacings[triangles].argmin(axis=1)]
-    normals, owners, found = _circles(pieces)[0], np.arange(len(triangles)), []
+    (normals, widths), owners, found = _circles(pieces), np.arange(len(triangles)), []
+    is_narrow = widths <= _WIDEST * samples.spacings[triangles].mean(axis=1)
     while len(pieces):
         middles, sides = pieces.mean(axis=1), lengths(pieces - pieces[:, [1, 2, 0]])
         depths = nearest(samples.dipoles.tree, middles, 1)[1]
         cells = 2 ** np.floor(np.log2(widest_cells(samples.spacings[densest[owners]], depths), dtype=float))
         done, level = sides.max(axis=1) <= 2 * cells, Membrane(middles, normals[owners], cells, densest[owners], depths)
-        found += [level.rows(done & ~is_small[owners]), projected(level.rows(done & is_small[owners]), field)]
+        arched = done & is_narrow[owners] & (depths > cells)  # Nearer the rim, the samples hold the surface.
+        found += [
+            level.rows(done & ~is_narrow[owners]),
+            _arched(level.rows(arched), triangles[owners[arched]], samples),
+        ]
         pieces, owners = _halved(pieces[~done], sides[~done].argmax(axis=1)), np.repeat(owners[~done], 2)
     return one_to_a_cell(joined(found))
+
+
+def _arched(flat: Membrane, triangles: Indices, samples: Samples) -> Membrane:
+    """Each point, lifted onto the quadric over its (n, 3) triangle.
+
+    A side arches as far as the normals at both of its ends agree, so one from a bank to level water stays straight.
+    """
+    corners, normals, ahead = samples.dipoles.tree.points[triangles], samples.normals[triangles], [1, 2, 0]
+    sides = corners[:, ahead] - corners
+    starts, ends = -np.einsum("nkc,nkc->nk", sides, normals), np.einsum("nkc,nkc->nk", sides, normals[:, ahead])
+    arches = np.median([starts, ends, np.zeros_like(ends)], axis=0)
+    # The barycentric coordinates, and their gradients.
+    slopes = np.cross(flat.normals[:, None], sides[:, ahead]) / lengths(np.cross(sides[:, :1], sides[:, 1:2]))[:, None]
+    shares = 1 + np.einsum("nkc,nkc->nk", slopes, flat.points[:, None] - corners)
+    heights = (arches * shares * shares[:, ahead]).sum(axis=1)
+    tilts = np.einsum("nk,nkc->nc", arches * shares[:, ahead] + (arches * shares)[:, [2, 0, 1]], slopes)
+    return flat._replace(points=flat.points + heights[:, None] * flat.normals, normals=units(flat.normals - tilts))
 
 
 def _circles(corners: Floats) -> tuple[Floats, Floats]:

@@ -101,7 +101,7 @@ def mesh_region(
     if expected > budget:
         return Meshed(None, nothing, expected)
     if outline is not None and own.any():
-        vertices, faces, ends, parents = trim(outline, layout.field, marched, faces, sizes)
+        vertices, faces, ends, parents = trim(outline, marched, faces, sizes)
         own, sizes = own[parents], sizes[ends[:, 0]]
     if not own.any():
         return Meshed(None, nothing, 0)

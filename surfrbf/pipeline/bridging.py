@@ -1,7 +1,5 @@
 """The stage between the fit and the mesh: it bridges the gaps, and says where a scene ends."""
 
-import numpy as np
-
 from surfrbf.cloud.prepare import Prepared
 from surfrbf.cloud.samples import Samples
 from surfrbf.core.arrays import Floats, Singles
@@ -10,6 +8,7 @@ from surfrbf.gaps.bridges import cap_solid, span_scene
 from surfrbf.gaps.finding import find_gaps
 from surfrbf.gaps.rays import Rays
 from surfrbf.gaps.refit import add_membranes
+from surfrbf.gaps.skin import supported_spacings
 from surfrbf.mesh.extract.sizing import SizingField, make_sizing_field
 from surfrbf.mesh.extract.trim import Outline, make_outline
 from surfrbf.rbf.fitting import Fitting
@@ -32,18 +31,17 @@ def bridge(fitting: Fitting, prepared: Prepared, options: Options) -> tuple[Sizi
     if add_membranes(fitting, bridges, fitted, accuracy):
         sizing = make_sizing_field(tiling, fitting.field, fitting.samples, count)
     tiling.store.discard(*gaps)
-    return sizing, None if closed else _outline(fitting, fill, bridges.openings)
+    return sizing, None if closed else _outline(fitting, fill, bridges.openings, viewpoints is not None)
 
 
-def _outline(fitting: Fitting, fill: float | None, openings: Floats) -> Outline:
+def _outline(fitting: Fitting, fill: float | None, openings: Floats, has_rays: bool) -> Outline:
     """Every point supports the surface, also between the samples that it was thinned to."""
     tiling, samples, tree = fitting.tiling, fitting.samples, fitting.targets.tree
-    spacings = tiling.map(_spacings_at, ((samples, tree, rows) for rows in tiling.tiles(len(tree.points))))
+    spacings = tiling.map(_spacings_at, ((samples, tree, rows, has_rays) for rows in tiling.tiles(len(tree.points))))
     return make_outline(tiling, tree, tiling.store.joined(spacings), fill, openings)
 
 
-def _spacings_at(samples: Samples, tree: PointTree, rows: slice) -> Singles:
-    """Clutter counts as sparser by a spacing of its points, so that the surface around twigs and leaves can close."""
+def _spacings_at(samples: Samples, tree: PointTree, rows: slice, has_rays: bool) -> Singles:
     is_thinned = len(tree.points) > len(samples.spacings)
     found = nearest(samples.dipoles.tree, tree.points[rows], 1)[0][:, 0] if is_thinned else rows
-    return (samples.spacings[found] * (1 + samples.clutter[found] / np.sqrt(samples.strides[found]))).astype(np.float32)
+    return supported_spacings(samples, found, has_rays)

@@ -6,6 +6,8 @@ from topology import Topology
 from truth import assert_identical, assert_sheet, gaps, grid, hills, noisy, terrain
 
 from surfrbf import OptionError, load_surface, reconstruct
+from surfrbf.mesh.query.closest import distances_to_mesh
+from surfrbf.mesh.topology.parts import on_border
 
 MIDDLE = np.zeros((1, 2))
 HOLED = Topology(parts=1, euler=0)
@@ -103,3 +105,29 @@ def test_a_hole_that_rays_passed_through_stays_open(tmp_path):
 def test_fill_must_be_a_positive_length(fill):
     with pytest.raises(OptionError, match="fill must be a positive length"):
         reconstruct(terrain(), fill=fill)
+
+
+def test_a_hilltop_within_the_last_contour_is_round():
+    points = terrain(10_000, lambda ground: -(radii_of(ground) ** 2))
+    mesh = reconstruct(points[radii_of(points) > 0.1])
+    top = mesh.vertices[radii_of(mesh.vertices) < 0.1]
+    assert_sheet(mesh)
+    assert np.abs(top[:, 2] + radii_of(top) ** 2).max() < 0.002
+
+
+def test_the_ground_between_scan_lines_reaches_a_wall():
+    floor = grid(np.linspace(-1, 1, 11), np.linspace(0.01, 2, 200), [0.0])
+    wall = grid(np.linspace(-1, 1, 101), [0.0], np.linspace(0.02, 0.6, 30))
+    mesh = reconstruct(noisy(np.vstack([floor, wall]), 5e-4), viewpoint=(0, 1, 1))
+    between = grid(np.linspace(-0.7, 0.7, 8), np.linspace(0.1, 0.3, 5), [0.0])
+    assert np.median(distances_to_mesh(mesh.vertices, mesh.faces, between)) < 0.008
+
+
+def test_bushes_have_a_closed_skin():
+    rng = np.random.default_rng(0)
+    middles = grid(np.linspace(-0.6, 0.6, 4), np.linspace(-0.6, 0.6, 4), [0.1])
+    leaves = (middles[:, None] + rng.uniform(-0.1, 0.1, (len(middles), 150, 3))).reshape(-1, 3)
+    mesh = reconstruct(np.vstack([terrain(10_000, lambda ground: np.zeros(len(ground))), leaves]))
+    above = mesh.vertices[:, 2] > 0.1
+    assert gaps(middles, mesh.vertices).max() < 0.1
+    assert on_border(mesh.faces, len(mesh.vertices))[above].mean() < 0.025

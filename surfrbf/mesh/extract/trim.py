@@ -1,7 +1,7 @@
 """Cuts the gaps out of the mesh of an open scene, and with them all that lies beyond its data.
 
-A gap is wherever an empty ball of a few spacings, centered on the surface, can reach. What remains is the morphological
-closing of the samples: it has no pinholes, and its border runs along the outermost of them.
+A gap is wherever an empty ball of a few spacings can reach, if it is centered on the surface or sinks well into it.
+What remains is the morphological closing of the samples: it has no pinholes, and ends at the outermost of them.
 """
 
 from typing import NamedTuple
@@ -9,9 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.compute.tiling import Tiling
-from surfrbf.core.arrays import Floats, Indices, Ints, Singles
+from surfrbf.core.arrays import Flags, Floats, Indices, Ints, Singles
 from surfrbf.mesh.topology.parts import corners_in, keep_vertices, on_border
-from surfrbf.rbf.field import Field, evaluate
 from surfrbf.space.balls import Balls, covered, depths_in, make_balls
 from surfrbf.space.frame import bounds, inside
 from surfrbf.space.neighbors import nearest
@@ -63,17 +62,18 @@ def make_outline(tiling: Tiling, tree: PointTree, spacings: Singles, fill: float
     return Outline(make_balls(tiling, tree, radii), spacings, fill, openings)
 
 
-def trim(outline: Outline, field: Field, vertices: Floats, faces: Indices, cell_sizes: Singles) -> Cut:
+def trim(outline: Outline, vertices: Floats, faces: Indices, cell_sizes: Singles) -> Cut:
     """The part of a mesh that no gap's ball reaches. Where the mesher stopped following the surface, a gap begins."""
-    distances, spacings = _clearances(outline, vertices)
+    found, distances = nearest(outline.tree, vertices, 1)
+    spacings = outline.spacings[found[:, 0]]
     empty = distances > np.minimum(GAP_RADIUS * spacings, (outline.fill or np.inf) / 2)
     empty[empty] = ~covered(outline.balls, vertices[empty])
-    rows = np.flatnonzero(~empty & (distances > NEAR * spacings))
-    empty[rows] = _heights(outline, field, vertices[rows]) > spacings[rows]
     empty |= on_border(faces, len(vertices)) | ~inside(vertices, np.full(3, -_OUTSIDE), np.full(3, 1 + _OUTSIDE))
-    corners = faces[corners_in(faces, empty) % 3 > 0]  # The balls farther out reach nothing that these do not.
+    edge, rows = _edge_of(faces, empty), np.flatnonzero(~empty & (distances > spacings))
+    empty[rows] = _stand_out(outline, vertices[rows], found[rows, 0])
+    edge = np.union1d(edge, _edge_of(faces, empty))  # The new balls are smaller, and do not replace those.
     openings = outline.openings[inside(outline.openings, *bounds(vertices))] if len(outline.openings) else vertices[:0]
-    middles, beyond = np.vstack([vertices[np.unique(corners[empty[corners]])], openings]), -2 * cell_sizes
+    middles, beyond = np.vstack([vertices[edge], openings]), -2 * cell_sizes
     if len(middles):
         tree, _ = index_points(middles)
         distances, spacings = _clearances(outline, tree.points)
@@ -81,10 +81,19 @@ def trim(outline: Outline, field: Field, vertices: Floats, faces: Indices, cell_
     return _cut(vertices, faces, np.where(empty, 2 * cell_sizes, beyond))
 
 
-def _heights(outline: Outline, field: Field, points: Floats) -> Floats:
-    """Off the nearest sample's tangent plane. A sample gives no support to a fin that stands over it."""
-    feet = outline.tree.points[nearest(outline.tree, points, 1)[0][:, 0]]
-    return np.abs(np.einsum("nc,nc->n", units(evaluate(field, feet)[:, 1:]), points - feet))
+def _edge_of(faces: Indices, empty: Flags) -> Indices:
+    """The empty vertices beside others. The balls farther out reach nothing that theirs do not."""
+    corners = faces[corners_in(faces, empty) % 3 > 0]
+    return np.unique(corners[empty[corners]])
+
+
+def _stand_out(outline: Outline, points: Floats, feet: Indices) -> Flags:
+    """Whether each point is a spacing deep in an empty ball on the side away from its nearest sample, as on a bulge."""
+    spacings = outline.spacings[feet]
+    middles = points + units(points - outline.tree.points[feet]) * ((GAP_RADIUS - 1) * spacings[:, None])
+    empty = nearest(outline.tree, middles, 1)[1] > GAP_RADIUS * spacings
+    empty[empty] = ~covered(outline.balls, middles[empty])
+    return empty
 
 
 def _clearances(outline: Outline, points: Floats) -> tuple[Singles, Singles]:
