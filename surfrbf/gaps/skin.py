@@ -5,11 +5,11 @@ import numpy as np
 from surfrbf.cloud.samples import Samples
 from surfrbf.core.arrays import Floats, Indices, Singles
 from surfrbf.gaps.finding import SURE, Gaps
-from surfrbf.mesh.extract.trim import GAP_RADIUS
+from surfrbf.mesh.extract.trim import GAP_RADIUS, NEAR
 
 _ROUGH = 0.05  # In spacings. Doubtful normals among smoother points are those of a line, such as a pole or a wire.
 _LEAFY = 0.3  # The leafiness from which a surface is a skin: that of a triangle with one corner in foliage.
-_PIN_VALUE = 0.5  # Of its distance from the samples, since the field is shallow in foliage; and its error, of that.
+_PIN_VALUE = 0.5  # Of its distance from the samples, since the field is shallow in foliage. It may err by as much.
 
 
 def _roughness(samples: Samples, rows: Indices | slice) -> Singles:
@@ -35,9 +35,9 @@ def supported_spacings(samples: Samples, rows: Indices | slice, has_rays: bool) 
 
 
 def skin_pins(gaps: Gaps, samples: Samples) -> Floats:
-    """(k, 5) where the skin is about a gap's radius away from foliage, with values outside and allowed errors."""
-    radii = GAP_RADIUS * samples.spacings[gaps.triangles].mean(axis=1)
-    loose = (gaps.depths > radii) & (gaps.depths < 2 * radii)
+    """(k, 5) where the skin is a few spacings away from foliage, with values outside and allowed errors."""
+    depths = gaps.depths / samples.spacings[gaps.triangles].mean(axis=1)
+    loose = (depths > NEAR) & (depths < 2 * GAP_RADIUS)
     loose[loose] = _leafiness(samples, gaps.triangles[loose]).clip(max=1).mean(axis=1) > _LEAFY
     values = _PIN_VALUE * gaps.depths[loose]
-    return np.column_stack([gaps.spots[loose], values, _PIN_VALUE * values])
+    return np.column_stack([gaps.spots[loose], values, values])
