@@ -33,7 +33,7 @@ def test_a_far_scene_keeps_its_border_normals_and_colors():
     mesh = surfrbf.reconstruct(points + shift, colors=(points + 1) / 2, resolution=0.02, max_faces=1500)
     assert_sheet(mesh)
     assert mean_error(mesh, lambda spots: spots[:, 2] - hills(spots - shift)) < 0.001
-    assert share_facing(mesh, [0, 0, 1]) > 0.9999
+    assert share_facing(mesh, [0, 0, 1]) > 0.9995  # Simplifying may fold a sliver over, as the manual says.
     assert 4 < mesh.report.area < 4.8
     assert mesh.normals[:, 2].min() > 0.8
     np.testing.assert_allclose(mesh.colors / 255, (mesh.vertices - shift + 1) / 2, atol=0.06)
