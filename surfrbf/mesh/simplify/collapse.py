@@ -135,5 +135,7 @@ def _normals(mesh: Mesh, field: Field) -> Singles:
     """A vertex of a coarse mesh may be too far from the surface for the gradient to mean anything."""
     normals, gradients = vertex_areas(mesh.vertices, mesh.faces)[0], evaluate(field, mesh.vertices)[:, 1:]
     slopes = np.linalg.norm(gradients, axis=1, keepdims=True)
-    agreed = np.sum(gradients * normals, axis=1, keepdims=True) > _AGREED * slopes
+    # On a border, a vertex's only faces may be slivers that stand on edge, so the gradient just has to face their way.
+    least = np.where(on_border(mesh.faces, len(mesh.vertices)), 0, _AGREED)[:, None]
+    agreed = np.sum(gradients * normals, axis=1, keepdims=True) > least * slopes
     return np.divide(gradients, slopes, out=normals, where=agreed)
