@@ -48,10 +48,8 @@ def add_membranes(fitting: Fitting, bridges: Bridges, fitted: PointTree, accurac
     fitting.samples = samples._replace(dipoles=grafted_dipoles(tiling, samples.dipoles, dipoles), **columns)
     is_same = len(fitted.points) == len(samples.spacings)
     tree = fitting.samples.dipoles.tree if is_same else grafted(tiling, fitted, dipoles.tree)
-    fitting.targets = make_targets(tiling, tree, fitting.samples, targets.closed, accuracy, targets.smoothing)
-    fitting.targets = fitting.targets._replace(
-        pins=np.vstack([_pins(fitting.samples, bridges.overshoots), bridges.pins])
-    )
+    targets = make_targets(tiling, tree, fitting.samples, targets.closed, accuracy, targets.smoothing)
+    fitting.targets = targets._replace(pins=np.vstack([_pins(fitting.samples, bridges.overshoots), bridges.pins]))
     fitting.refit(fitting.split_around(np.unique(np.concatenate([*blocks, pinned])), dipoles.tree))
     return True
 

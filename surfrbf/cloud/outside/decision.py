@@ -51,21 +51,19 @@ def decide(problem: Problem, closed: bool | None, viewpoint: Floats | None, has_
     signs = problem.solve()
     if np.mean(problem.samples.known != 0) > 0.5:
         return _as_stated(problem, signs, closed, viewpoint, has_rays)
-    solid, outward, holds = _as_solid(problem, signs)
+    turns = outward_signs(problem, problem.vectors(signs))
+    signs = signs * problem.of_pieces(turns)
+    first = problem.vectors(signs)
+    solid, outward, holds = _as_solid(problem, signs, first)
     if (closed and not is_relief(problem, outward)) or (holds and not _is_room(problem, outward, viewpoint)):
         return solid._replace(closed=closed is not False)
-    first = problem.vectors(signs)
-    first *= outward_signs(problem, first)[:, None]
     return Decision(bool(closed), problem.solve(scene_evidence(problem, first, viewpoint)))
 
 
-def _as_solid(problem: Problem, signs: Singles) -> tuple[Decision, Singles, bool]:
-    """With the subsample's outward normals, and whether they enclose a volume."""
-    vectors, samples = problem.vectors(signs), problem.samples
-    turns = outward_signs(problem, vectors)
-    vectors, signs = vectors * turns[:, None], signs * problem.of_pieces(turns)
+def _as_solid(problem: Problem, signs: Singles, vectors: Singles) -> tuple[Decision, Singles, bool]:
+    """Improves on these signs and their vectors. With the outward normals, and whether they enclose a volume."""
     first = enclosure(problem, vectors)
-    is_unsure = problem.counts.max() == 1 and np.mean(samples.confidence < 0.5) > _DOUBTFUL
+    is_unsure = problem.counts.max() == 1 and np.mean(problem.samples.confidence < 0.5) > _DOUBTFUL
     if not is_unsure and (first.error < 2 * _DOUBTFUL or (is_lopsided(problem, vectors) and not problem.pieces.any())):
         return Decision(True, signs), vectors, first.holds
     seen = problem.solve(seen_from_outside(problem, vectors))

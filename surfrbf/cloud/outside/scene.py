@@ -20,13 +20,13 @@ _FLOORED = 0.1  # and at least this share is floor, or floor and ceiling.
 
 def scene_evidence(problem: Problem, outward: Singles, viewpoint: Floats | None) -> Singles:
     """(n,) for each drafted vector. `outward` are the vectors as a solid would have them."""
+    if viewpoint is not None:
+        return np.sqrt(GUESS) * _seen_from(problem, viewpoint)
     vectors, points = problem.samples.vectors, problem.tree.points
     areas = problem.areas * (np.float32(1.001) - clutter_of(problem.samples.confidence)) ** 2  # Less the foliage.
     sizes = np.bincount(problem.pieces, areas)
     flux = piece_sums(problem.pieces, areas[:, None] * outward)[sizes.argmax()] / sizes.max()
     lopsided, plumb = np.linalg.norm(flux) > LOPSIDED, abs(flux[2]) > 0.5 * np.linalg.norm(flux)
-    if viewpoint is not None:
-        return np.sqrt(GUESS) * _seen_from(problem, viewpoint)
     if lopsided and plumb:
         return _under_the_sky(problem)
     if (scanner := guess_scanner(problem, outward)) is not None:
