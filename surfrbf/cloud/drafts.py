@@ -19,7 +19,7 @@ from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import SUBSAMPLE, Floats, Indices, Ints, Singles, slices, subsample
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import PointTree, subtree
-from surfrbf.space.vectors import lengths
+from surfrbf.space.vectors import dots, lengths
 
 _WHOLE = 130_000  # Up to so many samples are each oriented by themselves. Of more, clusters and a subsample stand in.
 
@@ -93,7 +93,7 @@ def any_known(normals: Singles | None) -> bool:
 
 def _unit_or_zero(normals: Singles) -> Singles:
     with np.errstate(all="ignore"):
-        sizes = np.sqrt(np.einsum("nc,nc->n", normals, normals))
+        sizes = np.sqrt(dots(normals, normals))
         units = normals / sizes[:, None]
     units[np.flatnonzero(~((sizes > 0) & (sizes < np.inf)))] = 0
     return units
@@ -152,7 +152,7 @@ def _subsample(clusters: Indices, most: float) -> tuple[Indices, Singles]:
 def _overlap_votes(points: Floats, samples: Drafted, rows: Indices, vectors: Singles, clusters: Indices) -> Graph:
     """Between the clusters of halo samples and those of the same samples, or of close ones, in their own tiles."""
     met = np.searchsorted(samples.rows, rows).clip(max=len(samples.rows) - 1)
-    cosines = np.einsum("nc,nc->n", vectors, samples.vectors.take(met, axis=0))
+    cosines = dots(vectors, samples.vectors.take(met, axis=0))
     apart = lengths(points.take(rows, axis=0) - points.take(samples.rows[met], axis=0))
     votes = cosines**3 * np.where(rows == samples.rows[met], len(RANKS), apart < 2 * samples.spacings[met])
     close = np.flatnonzero((votes != 0) & (clusters != samples.clusters[met]))

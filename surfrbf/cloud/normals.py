@@ -12,6 +12,7 @@ from surfrbf.cloud.walls import FROM_NEIGHBORS, FROM_PAIRS, wall_planes
 from surfrbf.compute.jit import kernel
 from surfrbf.compute.threads import spread
 from surfrbf.core.arrays import Flags, Floats, Indices, Ints, Singles, subsample
+from surfrbf.space.vectors import dots
 
 _PLAUSIBLE = 0.8  # Given normals whose typical cosine with the fitted planes is lower are not normals at all.
 # A given normal keeps only its side if it is off a plane by this many times the plane's thickness over its breadth, and
@@ -38,7 +39,7 @@ def choose_normals(cloud: Neighborhoods, scales: Scales, kept: Indices, with_thi
     """`kept` are the rows in the scales of the cloud's points."""
     vectors, believed = _believable(cloud)
     (planes, shapes), defects = cloud.planes, defects_of(cloud)
-    lifts, roughness = shapes[LIFT] * np.einsum("nc,nc->n", planes, vectors), shapes[ROUGHNESS].copy()
+    lifts, roughness = shapes[LIFT] * dots(planes, vectors), shapes[ROUGHNESS].copy()
     noise = regional(steps_to_nearest(cloud, planes)) if with_thin_walls and believed.mean() < 0.99 else np.inf
     is_mixed = shapes[THICKNESS] + np.abs(lifts) / 2 > np.maximum(_MIXED * noise, SHEET / 2 * shapes[BREADTH])
     if (rows := np.flatnonzero((is_mixed | scales.on_thin_wall[kept]) & ~believed)).size:
@@ -80,7 +81,7 @@ def _believable(cloud: Neighborhoods) -> tuple[Singles, Flags]:
     """The file's normals where they are believable and the planes' elsewhere, and which are the file's."""
     planes, given = cloud.planes.normals, cloud.facing
     if given is not None:
-        signed_cosines, flat = np.einsum("nc,nc->n", given, planes), flatness(cloud)
+        signed_cosines, flat = dots(given, planes), flatness(cloud)
         cosines = np.abs(signed_cosines)
         telling = subsample(cosines)[(subsample(cosines) > 0) & (subsample(flat) >= np.median(subsample(flat)))]
         if telling.size and np.quantile(telling, 0.25) >= _PLAUSIBLE:

@@ -26,6 +26,7 @@ from surfrbf.core.options import Options
 from surfrbf.space.frame import Frame
 from surfrbf.space.joining import TreeJoiner
 from surfrbf.space.tree import PointTree, subtree
+from surfrbf.space.vectors import dots
 from surfrbf.space.winding import Dipoles, make_dipoles
 
 log = logging.getLogger(__name__)
@@ -123,7 +124,7 @@ def _finish_tiles(tiling: Tiling, tree: PointTree, drafted: Drafted, decision: D
 def _finish(whole: PointTree, own: Drafted, decision: Decision) -> tuple[Dipoles, dict[str, Singles]]:
     tree = subtree(whole, own.rows)
     normals = decision.normals(tree.points, own)
-    turns = np.einsum("nc,nc->n", normals, own.vectors)
+    turns = dots(normals, own.vectors)
     confidence = np.maximum(own.confidence, own.believed & (own.known * turns > 0))
     noise = own.noise
     if decision.closed:  # Where a solid's planes are unsure, its shape is unresolved, and is not noise.

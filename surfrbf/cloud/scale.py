@@ -15,6 +15,7 @@ from surfrbf.cloud.rods import NO_RODS, Rods, find_rods
 from surfrbf.cloud.walls import AS_THEY_ARE, FROM_PAIRS, have_crisp_planes, wall_planes
 from surfrbf.core.arrays import Flags, Indices, Ints, Singles
 from surfrbf.space.tree import build_tree
+from surfrbf.space.vectors import dots
 
 SHEET = 0.3  # The defect up to which a neighborhood is a sheet: noise of a quarter spacing, or an aspect of 5.
 PARALLEL = 0.75  # With this share of parallel planes among the neighbors, a ball is two sheets.
@@ -45,7 +46,7 @@ class Scales(NamedTuple):
     def along_wider(self, rows: Ints | Indices, normals: Singles) -> Flags:
         """Whether these points' planes may be a wall's. Two scan lines lie in parallel planes too, but across it."""
         wider = self.wider[rows // _WIDER]
-        return np.abs(np.einsum("nc,nc->n", wider, normals)) >= 0.5 * np.einsum("nc,nc->n", wider, wider)
+        return np.abs(dots(wider, normals)) >= 0.5 * dots(wider, wider)
 
 
 def unthinned(count: int) -> Scales:
@@ -103,7 +104,7 @@ def _run(stride: int) -> int:
 
 def _are_ribbons(level: Neighborhoods, wider: Neighborhoods, defects: Singles) -> Flags:
     """For each point of the wider view: whether the finer planes there stand across its own, or fail to fill it."""
-    across = np.abs(np.einsum("nc,nc->n", level.planes.normals[::_WIDER], wider.planes.normals)) < 0.5
+    across = np.abs(dots(level.planes.normals[::_WIDER], wider.planes.normals)) < 0.5
     shapes = level.planes.shapes[:, ::_WIDER]  # The radius grows as fast at a sheet's corner, but from a round start.
     narrow = (wider.radii > _GROWTH * level.radii[::_WIDER]) & (shapes[LENGTH] > 1.5 * shapes[BREADTH])
     refuted = (across & (defects < BALL)) | (narrow & (defects < _SETTLED))

@@ -12,6 +12,7 @@ from surfrbf.gaps.solid_angle import heights
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.octree import DEEPEST, OCTANTS
 from surfrbf.space.tree import subtree
+from surfrbf.space.vectors import dots
 from surfrbf.space.winding import winding_numbers
 
 _CORNER = 2.0  # In half-sides: a membrane this close to a cube's middle may cut a corner.
@@ -67,8 +68,8 @@ def _behind(samples: Samples, membrane: Membrane) -> Membrane:
     """Kept a spacing behind the samples that face the other way. A wedge any thinner would break up into handles."""
     found = nearest(samples.dipoles.tree, membrane.points, 1)[0][:, 0]
     normals, spacings = samples.normals[found], samples.spacings[found]
-    above = np.einsum("nc,nc->n", membrane.points - samples.dipoles.tree.points[found], normals)
-    is_thin = (np.abs(above) < spacings) & (np.einsum("nc,nc->n", membrane.normals, normals) < -np.cos(CREASE))
+    above = dots(membrane.points - samples.dipoles.tree.points[found], normals)
+    is_thin = (np.abs(above) < spacings) & (dots(membrane.normals, normals) < -np.cos(CREASE))
     return membrane._replace(points=membrane.points - (is_thin * (above + spacings))[:, None] * normals)
 
 

@@ -19,7 +19,7 @@ from surfrbf.mesh.topology.parts import corners_in
 from surfrbf.mesh.window import Region, march_region
 from surfrbf.rbf.field import Field, evaluate
 from surfrbf.space.neighbors import nearest
-from surfrbf.space.vectors import units
+from surfrbf.space.vectors import dots, units
 
 CREASE = np.pi / 3  # Where a surface turns by more than this, it is no longer the same face.
 SURE = 0.8  # A normal with less confidence may be fitted across a silhouette or a bush, and vouches for no face.
@@ -71,7 +71,7 @@ def _gaps_in(layout: Layout, splits: Ints, region: Region, samples: Samples) -> 
     far, rows = depths > GAP_RADIUS, np.flatnonzero((depths > NEAR) & (depths <= GAP_RADIUS))
     # Samples of another face are no support, like those behind a gap in a thin wall, or around a plug in a bore.
     normals = units(evaluate(layout.field, vertices[rows])[:, 1:])
-    far[rows] = np.einsum("nc,nc->n", normals, samples.normals[found[rows, 0]]) < np.cos(CREASE)
+    far[rows] = dots(normals, samples.normals[found[rows, 0]]) < np.cos(CREASE)
     faces = faces[own & (corners_in(faces, depths > NEAR) > 0)]
     faces = faces[(found[faces, 0] != found[faces[:, [1, 2, 0]], 0]).all(axis=1)]
     return Gaps(found[faces, 0], vertices[faces].mean(axis=1), distances[faces].min(axis=1), far[faces].any(axis=1))

@@ -27,7 +27,7 @@ _RETREAT = 0.88  # A mesh over its budget is made again for this share of it.
 
 
 class Mesher:
-    """Cells have the given `side`, or else follow the sizing field. With `samples`, false handles are sought."""
+    """Cells have the given `side`, or else follow the sizing field. With `samples`, false topology is sought."""
 
     _layout: Layout
     _splits: Ints
@@ -38,23 +38,23 @@ class Mesher:
         self, tiling: Tiling, outline: Outline | None, side: float | None, samples: Samples | None = None
     ) -> None:
         self.tiling, self._outline, self._side, self._samples = tiling, outline, side, samples
-        self._stored, self._pins, self._stride = PatchStore(tiling), dict[int, Floats](), 1
+        self._stored, self._pins = PatchStore(tiling), dict[int, Floats]()
 
     @property
     def patches(self) -> list[Kept]:
         """The latest mesh, in the unit cube."""
         if not (patches := self._stored.patches()):
             raise InputError("no surface passes through the points at this resolution")
-        return keep_supported(patches, self._stride)
+        return keep_supported(patches, self._layout.stride)
 
     @property
     def pins(self) -> Floats:
-        """The pins that would remove the latest mesh's false handles."""
+        """The pins that would remove the latest mesh's false handles, and join its pinched necks."""
         return np.vstack(list(self._pins.values()))
 
     def mesh(self, field: Field, sizing: SizingField) -> None:
         log.info("Meshing")
-        budget, scale, self._stride = sizing.budget if self._side is None else np.inf, 1.0, sizing.stride
+        budget, scale = sizing.budget if self._side is None else np.inf, 1.0
         while True:
             self._layout = make_layout(self.tiling, field, sizing, self._side, scale)
             self._regions, self._shares, self._splits = divide(self.tiling, self._layout)

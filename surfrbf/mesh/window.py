@@ -16,8 +16,9 @@ from surfrbf.mesh.extract.contour import contour
 from surfrbf.mesh.extract.layout import Layout, find_seeds
 from surfrbf.mesh.extract.polish import polish
 from surfrbf.mesh.extract.trim import Outline, trim
-from surfrbf.mesh.topology.handles import false_handle_pins
-from surfrbf.mesh.topology.parts import corners_in, label_parts, support_of
+from surfrbf.mesh.topology.handles import NO_PINS, false_handle_pins
+from surfrbf.mesh.topology.necks import neck_pins
+from surfrbf.mesh.topology.parts import are_supported, corners_in, label_parts, support_of
 from surfrbf.space.octree import cubes_of, from_splits, leaves
 from surfrbf.space.tree import BITS, morton_codes, points_in
 
@@ -57,7 +58,7 @@ class Patch(NamedTuple):
 
 
 class Meshed(NamedTuple):
-    """A region's patch, if it has any faces; the pins against false handles in it; and its number of triangles."""
+    """A region's patch, if it has any faces; the pins against its false topology; and its number of triangles."""
 
     patch: Patch | None
     pins: Floats
@@ -95,21 +96,26 @@ def march_region(layout: Layout, splits: Ints, region: Region, is_scene: bool, b
 def mesh_region(
     layout: Layout, outline: Outline | None, splits: Ints, region: Region, samples: Samples | None, budget: float
 ) -> Meshed:
-    """With `samples`, false handles are sought. A region that alone would pass the budget only gives an estimate."""
+    """With `samples`, false topology is sought. A region that alone would pass the budget only gives an estimate."""
     marched, faces, sizes, own, expected = march_region(layout, splits, region, outline is not None, budget)
-    vertices, ends, nothing = marched, None, np.empty((0, 5))
+    vertices, ends = marched, None
     if expected > budget:
-        return Meshed(None, nothing, expected)
+        return Meshed(None, NO_PINS, expected)
     if outline is not None and own.any():
         vertices, faces, ends, parents = trim(outline, marched, faces, sizes)
         own, sizes = own[parents], sizes[ends[:, 0]]
     if not own.any():
-        return Meshed(None, nothing, 0)
+        return Meshed(None, NO_PINS, 0)
     vertices, normals = polish(layout.field, vertices, faces, sizes)
     whole, cube = Mesh(vertices, faces, normals), region.cube
-    pins = nothing if samples is None else false_handle_pins(whole, samples, cube, closed=not region.cell[3])
-    sites = layout.tree.points[points_in(layout.tree, cube[:3], cube[3], region.room)]
-    return Meshed(_patch(whole, own, marched, ends, sites), pins, int(np.count_nonzero(own)))
+    labels = label_parts(faces, len(vertices))
+    support = support_of(vertices, labels, layout.tree.points[points_in(layout.tree, cube[:3], cube[3], region.room)])
+    pins = [NO_PINS]
+    if samples is not None:
+        pins.append(neck_pins(whole, labels, support * are_supported(support, layout.stride), samples))
+        if outline is None:
+            pins.append(false_handle_pins(whole, labels, samples, cube, closed=not region.cell[3]))
+    return Meshed(_patch(whole, own, marched, ends, labels, support), np.vstack(pins), int(np.count_nonzero(own)))
 
 
 def _in_window(cubes: Floats, region: Region, margin: float) -> Flags:
@@ -127,10 +133,8 @@ def _own_faces(vertices: Floats, faces: Indices, region: Region) -> Flags:
     return (corners_in(faces, codes < code) == 0) & (corners_in(faces, codes == code) > 0)
 
 
-def _patch(whole: Mesh, own: Flags, marched: Floats, ends: Indices | None, sites: Floats) -> Patch:
+def _patch(whole: Mesh, own: Flags, marched: Floats, ends: Indices | None, labels: Indices, support: Ints) -> Patch:
     assert whole.normals is not None
-    labels = label_parts(whole.faces, len(whole.vertices))
-    support = support_of(whole.vertices, labels, sites)
     if own.all():
         return Patch(whole, labels, np.empty(0, np.int64), np.empty(0, NAME), np.bincount(labels), support)
     faces, used, shared = whole.faces.compress(own, axis=0), *np.zeros((2, len(labels)), bool)

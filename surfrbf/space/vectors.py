@@ -8,6 +8,11 @@ from surfrbf.core.arrays import Floats, Singles
 Triple = tuple[float, float, float]
 
 
+def dots(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Row by row."""
+    return np.einsum("...c,...c->...", a, b)
+
+
 def lengths(vectors: np.ndarray) -> np.ndarray:
     """Along the last axis; never quite zero, so that they can be divided by."""
     return np.sqrt(np.einsum("...c,...c->...", vectors, vectors) + 1e-30)

@@ -6,7 +6,7 @@ from surfrbf.cloud.neighborhoods import Neighborhoods
 from surfrbf.cloud.orient.visibility import hidden_from
 from surfrbf.cloud.orient.votes import RANKS
 from surfrbf.core.arrays import Flags, Floats, Singles, subsample
-from surfrbf.space.vectors import units
+from surfrbf.space.vectors import dots, units
 
 _CONFLICT = -0.7  # A vote this low means two normals on one sheet point to opposite sides.
 _RARE = 2e-5  # Knife edges cause this share of conflicts among correct normals.
@@ -39,7 +39,7 @@ def known_sides(
 
 def facing(vectors: Singles, ways: Floats) -> Singles:
     """(n,) 1 where a vector plainly faces along its way, -1 where it faces away, and less where it is edge on."""
-    cosines = np.einsum("nc,nc->n", vectors, units(ways)) / _GRAZING
+    cosines = dots(vectors, units(ways)) / _GRAZING
     return np.clip(cosines * np.abs(cosines), -1, 1).astype(np.float32)
 
 

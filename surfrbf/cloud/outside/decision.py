@@ -22,6 +22,7 @@ from surfrbf.cloud.samples import Drafted
 from surfrbf.core.arrays import Floats, Singles
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import PointTree
+from surfrbf.space.vectors import dots
 from surfrbf.space.winding import winding_numbers
 
 _DOUBTFUL = 0.02  # The share of unsure normals, or of stray winding numbers, that is worth a second look.
@@ -106,7 +107,7 @@ def _as_stated(
 
 
 def _transferred(problem: Problem, signs: Singles, normals: Singles) -> Decision:
-    factors = np.where(np.einsum("nc,nc->n", normals, problem.vectors(signs)) < 0, np.float32(-1), np.float32(1))
+    factors = np.where(dots(normals, problem.vectors(signs)) < 0, np.float32(-1), np.float32(1))
     return Decision(True, signs, (problem.tree, normals, factors))
 
 

@@ -9,7 +9,7 @@ from surfrbf.cloud.outside.problem import Problem
 from surfrbf.cloud.outside.scanner import find_stations
 from surfrbf.cloud.outside.solid import LOPSIDED, piece_sums
 from surfrbf.core.arrays import Floats, Singles
-from surfrbf.space.vectors import units
+from surfrbf.space.vectors import dots, units
 
 _LEFT, _LEFT_IN_ROOM = 0.52, 0.72  # Of the density's deviation. Floors and walls make a station likelier.
 _SEEN = 0.6  # A guessed scanner must have this share of the area facing it, net of those that face away.
@@ -35,7 +35,7 @@ def scene_evidence(problem: Problem, outward: Singles, viewpoint: Floats | None)
         ways = units(np.average(points, axis=0, weights=areas) - points)
     else:
         ways = np.broadcast_to(units(flux), points.shape) if lopsided else outward
-    return GUESS * np.einsum("nc,nc->n", vectors, ways)
+    return GUESS * dots(vectors, ways)
 
 
 def guess_scanner(problem: Problem, vectors: Singles) -> Floats | None:

@@ -9,7 +9,7 @@ from surfrbf.cloud.orient.visibility import SKY
 from surfrbf.cloud.outside.problem import Problem
 from surfrbf.core.arrays import Floats, Indices, Ints, Singles
 from surfrbf.space.smooth_winding import smooth_winding
-from surfrbf.space.vectors import units
+from surfrbf.space.vectors import dots, units
 from surfrbf.space.winding import make_dipoles, winding_numbers
 
 _PROBES, _PIECE_PROBES = 1024, 16
@@ -64,7 +64,7 @@ def is_relief(problem: Problem, outward: Singles) -> bool:
     """Whether a sheet undulates by more than it bulges from its border. Then its shape does not tell its outside."""
     shares = problem.areas / problem.areas.sum()
     flux, offsets = shares @ outward, problem.tree.points - shares @ problem.tree.points
-    bulge = shares @ np.einsum("nc,nc->n", outward, offsets) / 2
+    bulge = shares @ dots(outward, offsets) / 2
     return is_lopsided(problem, outward) and bool(abs(bulge) < np.sqrt(shares @ (offsets @ flux) ** 2))
 
 
@@ -78,7 +78,7 @@ def outward_signs(problem: Problem, vectors: Singles) -> Singles:
     pieces, areas, points = problem.pieces, problem.areas, problem.tree.points
     sizes, flux = np.bincount(pieces, areas), piece_sums(pieces, areas[:, None] * vectors)
     middles = piece_sums(pieces, areas[:, None] * points) / sizes[:, None]
-    volumes = np.bincount(pieces, areas * np.einsum("nc,nc->n", vectors, points)) - (flux * middles).sum(axis=1)
+    volumes = np.bincount(pieces, areas * dots(vectors, points)) - (flux * middles).sum(axis=1)
     signs = np.where(volumes < 0, np.float32(-1), np.float32(1))[pieces]
     if len(sizes) == 1:
         return signs
@@ -104,7 +104,7 @@ def seen_from_outside(problem: Problem, first: Singles) -> Singles:
     vectors, seen = problem.samples.vectors, problem.visibilities
     evidence = problem.seen_along(seen[0] - seen[1], seen[0] + seen[1], SKY)
     exposed = np.bincount(problem.pieces, np.abs(evidence)) / np.bincount(problem.pieces)
-    return np.where(exposed[problem.pieces] < 0.05, 0.1 * np.einsum("nc,nc->n", vectors, first), evidence)
+    return np.where(exposed[problem.pieces] < 0.05, 0.1 * dots(vectors, first), evidence)
 
 
 def winding_normals(problem: Problem, vectors: Singles) -> Singles:
@@ -113,9 +113,7 @@ def winding_normals(problem: Problem, vectors: Singles) -> Singles:
     points, own = problem.tree.points[rows], problem.samples.part(rows)
     for width in _WIDTHS:
         slopes = units(smooth_winding(problem.dipoles(vectors), points, width * own.spacings)[1])
-        sides = np.sign(
-            np.einsum("nc,nc->n", np.where(np.abs(own.known[:, None]) > 1, vectors[rows], slopes), own.vectors)
-        )
+        sides = np.sign(dots(np.where(np.abs(own.known[:, None]) > 1, vectors[rows], slopes), own.vectors))
         vectors[rows] = units(slopes * (1 - own.confidence[:, None]) + (sides * own.confidence)[:, None] * own.vectors)
     return vectors
 

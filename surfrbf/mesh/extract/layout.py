@@ -26,6 +26,7 @@ class Layout(NamedTuple):
     densities : of 1, and of the cells that each asks for in a unit of area.
     amounts : of each one's area, and of the triangles that it asks for.
     even : the side of all cells, if it is set, and how far from a site the surface still gets it.
+    stride : how many samples a site stands for.
     """
 
     field: Field
@@ -34,6 +35,7 @@ class Layout(NamedTuple):
     densities: Floats
     amounts: Floats
     even: tuple[float, float] | None
+    stride: int
 
     def too_coarse(self, middles: Floats, halves: Floats) -> Flags:
         count, density = box_sums(self.tree, self.densities, middles, _MARGIN * halves).T
@@ -71,6 +73,7 @@ def make_layout(tiling: Tiling, field: Field, sizing: SizingField, side: float |
             running_sums(areas[rows], TRIANGLES_PER_CELL * areas[rows] / sizes(rows) ** 2) for rows in tiles
         ),
         None if side is None else (side, _GAP * float(np.sqrt(np.quantile(areas[some], _SPARSER)))),
+        sizing.stride,
     )
 
 

@@ -12,26 +12,27 @@ from surfrbf.compute.threads import spread
 from surfrbf.core.arrays import Flags, Floats, Indices, Singles
 from surfrbf.core.geometry import Mesh
 from surfrbf.mesh.topology.loops import short_loops
-from surfrbf.mesh.topology.parts import label_parts, on_border
+from surfrbf.mesh.topology.parts import on_border
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.smooth_winding import smooth_winding
 from surfrbf.space.vectors import dot, minus, triple, units
 
 _LONGEST = 20.0  # In spacings: a handle with a longer girth is taken as real,
 _SHORTEST = 6.0  # and one with a shorter girth as false, whatever the samples say.
-_SUPPORTED = 0.7  # Between them, the mean cosine of its normals with the nearest samples' decides.
+SUPPORTED = 0.7  # Between them, the mean cosine of its normals with the nearest samples' decides.
 _CURVED = 0.3  # Radians between the ends of an edge; some edge turns more on a loop of up to 20 of them.
-_PUSH = 0.25  # In spacings: how far past zero the function is asked to go along the loop.
+PUSH = 0.25  # In spacings: how far past zero the function is asked to go along the loop.
 _SLACK = 0.1  # A pin's allowed error, as a share of that. It must outweigh the few points that made the handle.
+NO_PINS = np.empty((0, 5))
 
 
-def false_handle_pins(mesh: Mesh, samples: Samples, cube: Floats, closed: bool) -> Floats:
+def false_handle_pins(mesh: Mesh, parts: Indices, samples: Samples, cube: Floats, closed: bool) -> Floats:
     """(k, 5) the pins that fill each false tunnel and cut each false bridge: position, value and allowed error.
 
     Only for those whose middle is in the `cube` (4,). A mesh is `closed` if it is known to have no border.
     """
-    vertices, faces, normals, pins = mesh.vertices, mesh.faces, np.asarray(mesh.normals), [np.empty((0, 5))]
-    if _plainly_has_no_handle(faces, len(vertices), closed):
+    vertices, faces, normals, pins = mesh.vertices, mesh.faces, np.asarray(mesh.normals), [NO_PINS]
+    if _plainly_has_no_handle(faces, parts, closed):
         return pins[0]
     curved = np.zeros(len(vertices), bool)
     spread(_mark_curved, len(faces), 1 << 17, faces, normals, curved)
@@ -45,7 +46,7 @@ def false_handle_pins(mesh: Mesh, samples: Samples, cube: Floats, closed: bool) 
     sampled = samples.normals[found] * np.sqrt(samples.confidence[found])[..., None]
     ways = normals[marks], units(loops - middles[:, None]), units(middles[:, None] - loops)
     support = np.max([np.einsum("kmc,kmc->km", way, sampled).mean(axis=1) for way in ways], axis=0)
-    pending = (lengths < _SHORTEST * spacings) | (support < _SUPPORTED)
+    pending = (lengths < _SHORTEST * spacings) | (support < SUPPORTED)
     pending &= np.abs(middles - cube[:3]).max(axis=1) <= cube[3]
     inside = smooth_winding(samples.dipoles, middles, spacings / 4)[0] > 1 / 2
     while pending.any():
@@ -53,18 +54,21 @@ def false_handle_pins(mesh: Mesh, samples: Samples, cube: Floats, closed: bool) 
         is_bridge = np.sum(normals[marks[loop]] * (loops[loop] - middles[loop])) > 0
         is_cut = is_bridge and not inside[loop]  # A bridge within the solid stands between two pinholes.
         spots = np.vstack([middles[loop], loops[loop]])
-        values = np.full(len(spots), _PUSH * spacings[loop] * (1 if is_cut else -1))
+        values = np.full(len(spots), PUSH * spacings[loop] * (1 if is_cut else -1))
         values[0] *= 2
-        pins.append(np.column_stack([spots, values, _SLACK * np.abs(values)]))
+        pins.append(pins_at(spots, values))
         pending &= np.linalg.norm(middles - middles[loop], axis=1) > (lengths + lengths[loop]) / 4
     return np.vstack(pins)
 
 
-def _plainly_has_no_handle(faces: Indices, vertices: int, closed: bool) -> bool:
+def pins_at(spots: Floats, values: Floats) -> Floats:
+    return np.column_stack([spots, values, _SLACK * np.abs(values)])
+
+
+def _plainly_has_no_handle(faces: Indices, parts: Indices, closed: bool) -> bool:
     """Whether the Euler number is that of spheres and disks. Handles and further borders only lower it."""
-    labels = label_parts(faces, vertices)
-    border = labels[:0] if closed else labels[on_border(faces, vertices)]
-    return 2 * vertices - len(faces) - len(border) == 4 * (labels.max() + 1) - 2 * len(set(border.tolist()))
+    border = parts[:0] if closed else parts[on_border(faces, len(parts))]
+    return 2 * len(parts) - len(faces) - len(border) == 4 * (parts.max() + 1) - 2 * len(set(border.tolist()))
 
 
 @kernel
