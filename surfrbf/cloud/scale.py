@@ -20,7 +20,7 @@ from surfrbf.space.vectors import dots
 SHEET = 0.3  # The defect up to which a neighborhood is a sheet: noise of a quarter spacing, or an aspect of 5.
 PARALLEL = 0.75  # With this share of parallel planes among the neighbors, a ball is two sheets.
 BALL = 0.6  # The defect deep in noise, where the first rounds of thinning gain nothing.
-_LINE = 3.0  # Length over breadth: such a neighborhood is no ball, whatever its defect.
+_OBLONG, _LINE = 1.5, 3.0  # Length over breadth: rare by chance; and no ball, whatever its defect.
 _SETTLED = 0.36  # In a thinned cloud, curvature adds to the defect, and more thinning would round off creases.
 _ELONGATION = 0.06  # The defect for each unit of aspect.
 _GAIN = 0.8  # Thinning loses detail, so each round of it must cut the defect to this share.
@@ -66,8 +66,7 @@ def choose_scales(cloud: Neighborhoods, with_thin_walls: bool) -> Scales:
     def checked(stride: int) -> Singles:
         level, defects = thinned(stride)
         if count >= _WIDER * stride * 2 * NEIGHBORS:
-            refuted = _are_ribbons(level, *thinned(_WIDER * stride))
-            defects = np.where(np.repeat(refuted, _WIDER)[: len(defects)], np.maximum(defects, 1), defects)
+            defects = np.maximum(defects, _are_ribbons(level, *thinned(_WIDER * stride)))
         return np.repeat(defects, stride)[:count]
 
     strides, best, shapes = np.ones(count, np.int64), checked(1), cloud.planes.shapes
@@ -103,12 +102,17 @@ def _run(stride: int) -> int:
 
 
 def _are_ribbons(level: Neighborhoods, wider: Neighborhoods, defects: Singles) -> Flags:
-    """For each point of the wider view: whether the finer planes there stand across its own, or fail to fill it."""
+    """Which neighborhoods are oblong, in a region where they stand across the wider view's planes, or fail to fill it.
+
+    A sparse wall stands across the view of the ground before it too, and at a sheet's corner the radius grows as fast.
+    """
     across = np.abs(dots(level.planes.normals[::_WIDER], wider.planes.normals)) < 0.5
-    shapes = level.planes.shapes[:, ::_WIDER]  # The radius grows as fast at a sheet's corner, but from a round start.
-    narrow = (wider.radii > _GROWTH * level.radii[::_WIDER]) & (shapes[LENGTH] > 1.5 * shapes[BREADTH])
+    oblong = level.planes.shapes[LENGTH] > _OBLONG * level.planes.shapes[BREADTH]
+    narrow = (wider.radii > _GROWTH * level.radii[::_WIDER]) & oblong[::_WIDER]
     refuted = (across & (defects < BALL)) | (narrow & (defects < _SETTLED))
-    return refuted[wider.neighbors].mean(axis=1) > 0.4 if refuted.any() else refuted
+    ribbons = np.repeat(refuted[wider.neighbors].mean(axis=1) > 0.4, _WIDER)[: len(oblong)]
+    ribbons[ribbons] = oblong[level.neighbors[ribbons]].mean(axis=1) >= 1 / 2
+    return ribbons
 
 
 def _confirm_thin_walls(cloud: Neighborhoods, scales: Scales) -> Flags:

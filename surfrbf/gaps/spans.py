@@ -10,10 +10,10 @@ from surfrbf.cloud.samples import Samples
 from surfrbf.core.arrays import Flags, Floats, Indices
 from surfrbf.gaps.finding import CREASE, SURE, Gaps, side_keys
 from surfrbf.gaps.membrane import Membrane, joined, one_to_a_cell, widest_cells
-from surfrbf.mesh.extract.trim import GAP_RADIUS
+from surfrbf.mesh.extract.trim import GAP_RADIUS, MARGIN
 from surfrbf.mesh.topology.parts import label_parts
 from surfrbf.space.neighbors import nearest
-from surfrbf.space.vectors import lengths, units
+from surfrbf.space.vectors import dots, lengths, units
 
 _WIDEST = 10.0  # In spacings: the default `fill`. The normals on a rim foretell the surface about so far.
 _IN_PLANE = 0.96  # The cosine, of 16°, within which a triangle runs along a sample's face.
@@ -34,9 +34,20 @@ def to_span(gaps: Gaps, samples: Samples, fill: float | None, has_rays: bool) ->
     holes = _joined_across(gaps.triangles, passable)
     is_open = np.bincount(holes, widths > _WIDEST * spacings.mean(axis=1))[holes] > 0
     is_sure = samples.confidence[gaps.triangles] > SURE
-    cosines = np.sort(cosines * is_sure * (1 - samples.clutter[gaps.triangles]), axis=1)
-    in_plane = has_rays & (cosines[:, 1] > _IN_PLANE) & (widths <= _WIDEST * spacings.max(axis=1))
-    return in_plane | (is_gap & ~is_open & (cosines[:, 0] > np.cos(CREASE)))
+    cosines *= is_sure * (1 - samples.clutter[gaps.triangles])
+    spanned = is_gap & ~is_open & (cosines.min(axis=1) > np.cos(CREASE))
+    if has_rays:
+        in_plane = cosines > _IN_PLANE
+        rows = np.flatnonzero((in_plane.sum(axis=1) > 1) & (widths <= _WIDEST * spacings.max(axis=1)))
+        spanned[rows] |= in_plane[rows].all(axis=1) | ~_recede(gaps.triangles[rows], in_plane[rows], samples)
+    return spanned
+
+
+def _recede(triangles: Indices, in_plane: Flags, samples: Samples) -> Flags:
+    """Whether each falls behind the face of its `in_plane` corners. Then it spans a shadow, where no ray refutes it."""
+    corners = samples.dipoles.tree.points[triangles]
+    heights = dots(corners[:, :, None] - corners[:, None], samples.normals[triangles][:, None]).min(axis=1)
+    return ((heights < -MARGIN * samples.spacings[triangles]) | ~in_plane).all(axis=1)
 
 
 def _joined_across(triangles: Indices, passable: Flags) -> Indices:
