@@ -48,4 +48,5 @@ def _cells(
                 inverses, load(_DIRECTIONS, 0) * scratch[0, 0, rank] + load(_DIRECTIONS, WIDTH) * scratch[0, 1, rank]
             )
         areas[point] = radius * radius * total(1.0 / (inverses * inverses)) * (np.pi / WIDTH)
-        spacings[point] = radius * np.sqrt(np.pi / max(total(own) - 1, 3))
+        offset = (total(u * own) ** 2 + total(v * own) ** 2) / (total(own) * total((u * u + v * v) * own) + 1e-20)
+        spacings[point] = radius * np.sqrt(np.pi * (1 - min(offset, 0.5)) / max(total(own) - 1, 3))

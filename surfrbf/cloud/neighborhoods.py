@@ -4,17 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surfrbf.cloud.planes import Planes, fit_planes
+from surfrbf.cloud.planes import BREADTH, LIFT, THICKNESS, Planes, fit_planes
 from surfrbf.cloud.walls import keep_own_side
 from surfrbf.compute.jit import kernel, unsigned
 from surfrbf.compute.threads import in_pieces, spread, take_rows
-from surfrbf.core.arrays import Flags, Indices, Ints, Singles
+from surfrbf.core.arrays import Flags, Indices, Ints, Singles, subsample
 from surfrbf.space.neighbors import nearest
-from surfrbf.space.tree import PointTree, build_tree
+from surfrbf.space.tree import PointTree, build_tree, subtree
 from surfrbf.space.vectors import lengths
 
 NEIGHBORS = 16  # The point included: enough for a steady quadric, few enough to stay on one side of a thin wall.
 RUN = 128  # Points in Morton order lie close together, so a run of them is a region to take statistics over.
+APART = 1.6  # Radii that differ by this factor belong to unlike densities. A border makes them differ by √2.
+_FLAT = 0.15  # Thickness over breadth, which dust does not reach by chance.
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Neighborhoods:
         stale = np.flatnonzero(lost)
         neighbors[stale], radii[stale] = nearest(tree, points[stale], NEIGHBORS)
         normals[stale], shapes[:, stale] = fit_planes(points, neighbors, NEIGHBORS, stale)
-        return Neighborhoods(tree, neighbors, radii, Planes(normals, shapes), facing)
+        return _among_peers(Neighborhoods(tree, neighbors, radii, Planes(normals, shapes), facing))
 
 
 @kernel
@@ -66,7 +68,26 @@ def find_neighborhoods(tree: PointTree, facing: Singles | None = None) -> Neighb
     if facing is not None:
         rows = keep_own_side(tree, facing, neighbors)
         radii[rows] = lengths(tree.points[neighbors[rows]] - tree.points[rows, None]).max(axis=1)
-    return Neighborhoods(tree, neighbors, radii, fit_planes(tree.points, neighbors, NEIGHBORS), facing)
+    return _among_peers(Neighborhoods(tree, neighbors, radii, fit_planes(tree.points, neighbors, NEIGHBORS), facing))
+
+
+def _among_peers(cloud: Neighborhoods) -> Neighborhoods:
+    """In place: a sparse point beside a denser surface takes sparse neighbors, if it lies in a plane with them.
+
+    Such are the few returns from a wall under its roof, or from water beside its bank.
+    """
+    (normals, shapes), radii, points = cloud.planes, cloud.radii, cloud.tree.points
+    sparse = np.flatnonzero(radii > APART * np.median(subsample(radii)))
+    rows = sparse[radii[sparse] > APART * radii[cloud.neighbors[sparse, -1]]]
+    if len(sparse) < NEIGHBORS or not rows.size:
+        return cloud
+    before, (found, reaches) = cloud.neighbors[rows], nearest(subtree(cloud.tree, sparse), points[rows], NEIGHBORS)
+    cloud.neighbors[rows] = sparse[found]
+    planes = fit_planes(points, cloud.neighbors, NEIGHBORS, rows)
+    flat = planes.shapes[THICKNESS] + np.abs(planes.shapes[LIFT]) < _FLAT * planes.shapes[BREADTH]
+    cloud.neighbors[rows[~flat]], rows = before[~flat], rows[flat]
+    normals[rows], shapes[:, rows], radii[rows] = planes.normals[flat], planes.shapes[:, flat], reaches[flat]
+    return cloud
 
 
 def regional(values: Singles, run: int = RUN, share: float = 0.5) -> Singles:

@@ -7,7 +7,7 @@ import numpy as np
 
 from surfrbf.cloud.clean import FEWEST_POINTS
 from surfrbf.cloud.clumps import in_clumps
-from surfrbf.cloud.neighborhoods import NEIGHBORS, Neighborhoods
+from surfrbf.cloud.neighborhoods import APART, NEIGHBORS, Neighborhoods
 from surfrbf.cloud.planes import LIFT, THICKNESS
 from surfrbf.compute.jit import kernel, signed
 from surfrbf.compute.threads import spread
@@ -20,7 +20,6 @@ _CLEAR = 0.35  # And this share of the neighborhood's radius, so that fine detai
 _SPARSE = 3.0  # A radius this many times the usual one, or the neighbors', makes a point a suspect.
 _DUSTY = 1.4  # And this many around an object in dust. In a scene, such points may be foliage.
 _ASKEW = 0.28  # The mean sine of a suspect's angle to its neighbors' planes: near 0.45 in dust, under 0.2 on a surface.
-_APART = 1.6  # On a crease a point is askew too, but then its neighbors are not, and are about as sparse as it is.
 _ARC = 0.1  # The sine that given normals stay under between true neighbors.
 _IN_DUST, _SPREADINGS = 0.6, 2  # A suspect with this share of floating neighbors lies in their planes by chance.
 _ALONE = 8.0  # A radius this many times that of most neighbors, at any angle.
@@ -64,7 +63,8 @@ def _floating(cloud: Neighborhoods, usual: float, sparse_from: float) -> Flags:
     suspects = suspects[(askew[suspects] > _ASKEW) | (radii[suspects] > _ALONE * radii[cloud.neighbors[suspects, -1]])]
     others = cloud.neighbors[suspects, 1:]
     apart = radii[suspects] / np.sort(radii[others], axis=1)[:, len(others.T) // 3]
-    doubted = (askew[suspects] > _ASKEW) & ((askew[others].mean(axis=1) > _ASKEW) | (apart > _APART))
+    # On a crease a point is askew too, but then its neighbors are not, and are about as sparse as it is.
+    doubted = (askew[suspects] > _ASKEW) & ((askew[others].mean(axis=1) > _ASKEW) | (apart > APART))
     if (given := cloud.facing) is not None:
         doubted &= ~_vouched_for(points[others[:, :3]] - points[suspects, None], given[suspects], given[others[:, :3]])
     floating[suspects] = doubted | (apart > _ALONE)

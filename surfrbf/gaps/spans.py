@@ -27,12 +27,14 @@ def to_span(gaps: Gaps, samples: Samples, fill: float | None, has_rays: bool) ->
     corners, spacings = samples.dipoles.tree.points[gaps.triangles], samples.spacings[gaps.triangles]
     normals, widths = _circles(corners)
     cosines = np.einsum("tc,tkc->tk", normals, samples.normals[gaps.triangles])
+    is_astray = gaps.depths > widths  # Such a face is no part of this gap: it closes the field far behind the scene.
     is_gap, widths = widths > 2 * GAP_RADIUS * spacings.min(axis=1), np.maximum(widths, 2 * gaps.depths)
     if fill:
         return is_gap & (widths <= fill) & (cosines.sum(axis=1) > 0)
     passable = lengths(corners - corners[:, [1, 2, 0]]) > GAP_RADIUS * (spacings + spacings[:, [1, 2, 0]])
-    holes = _joined_across(gaps.triangles, passable)
-    is_open = np.bincount(holes, widths > _WIDEST * spacings.mean(axis=1))[holes] > 0
+    holes = _joined_across(gaps.triangles, passable & ~is_astray[:, None])
+    # Each triangle has a say by its size, so that a few between dense corners do not keep sparse water open.
+    is_open = np.bincount(holes, widths**2 * np.sign(widths - _WIDEST * spacings.mean(axis=1)))[holes] > 0
     is_sure = samples.confidence[gaps.triangles] > SURE
     cosines *= is_sure * (1 - samples.clutter[gaps.triangles])
     spanned = is_gap & ~is_open & (cosines.min(axis=1) > np.cos(CREASE))

@@ -278,7 +278,9 @@ def fill_rows(samples: Samples, targets: Targets, block: Block, found: Indices, 
     else:
         scales = Scales(0.0, 0.0, _FINEST, _FINEST)
     count, in_gap = _anchor_rows(samples, targets.closed, block, scales, rows, last_pair)
-    if (in_gap and targets.closed) or 0 < points < _FEW_POINTS:  # An open scene's gaps are small, or stay open.
+    if (in_gap and targets.closed) or (
+        points > 0 and len(near) < _FEW_POINTS
+    ):  # An open scene's gaps are small, or stay open.
         count = _context_rows(samples, block, scales, found[1], rows, count)
     count = _pad(rows, _pin_rows(targets.pins, block, rows, count))
     return Layout(points, first_pair, last_pair, count), scales

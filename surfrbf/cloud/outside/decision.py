@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from surfrbf.cloud.orient.known import facing
 from surfrbf.cloud.outside.problem import Problem
 from surfrbf.cloud.outside.scene import guess_scanner, is_built, scene_evidence
 from surfrbf.cloud.outside.solid import (
@@ -114,7 +115,13 @@ def _transferred(problem: Problem, signs: Singles, normals: Singles) -> Decision
 def _is_room(problem: Problem, outward: Singles, viewpoint: Floats | None, stated_inward: bool = False) -> bool:
     """Whether an enclosure was scanned from within."""
     if viewpoint is None:
-        return (stated_inward and is_built(problem)) or _is_inside(problem, outward, guess_scanner(problem, outward))
+        if stated_inward and is_built(problem):
+            return True
+        scanner = guess_scanner(problem, outward)  # The winding number there may be that of the scanner's own body.
+        return (
+            scanner is not None
+            and np.average(facing(outward, scanner - problem.tree.points), weights=problem.areas) < -1 / 4
+        )
     return _is_inside(problem, outward, viewpoint)
 
 
