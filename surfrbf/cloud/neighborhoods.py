@@ -17,6 +17,7 @@ NEIGHBORS = 16  # The point included: enough for a steady quadric, few enough to
 RUN = 128  # Points in Morton order lie close together, so a run of them is a region to take statistics over.
 APART = 1.6  # Radii that differ by this factor belong to unlike densities. A border makes them differ by √2.
 _FLAT = 0.15  # Thickness over breadth, which dust does not reach by chance.
+_REACH = 5.0  # Times a point's radius. Farther peers are no part of its surface, like the other corners of a border.
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,7 @@ def _among_peers(cloud: Neighborhoods) -> Neighborhoods:
     cloud.neighbors[rows] = sparse[found]
     planes = fit_planes(points, cloud.neighbors, NEIGHBORS, rows)
     flat = planes.shapes[THICKNESS] + np.abs(planes.shapes[LIFT]) < _FLAT * planes.shapes[BREADTH]
+    flat &= reaches < _REACH * radii[rows]
     cloud.neighbors[rows[~flat]], rows = before[~flat], rows[flat]
     normals[rows], shapes[:, rows], radii[rows] = planes.normals[flat], planes.shapes[:, flat], reaches[flat]
     return cloud

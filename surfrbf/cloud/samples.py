@@ -85,7 +85,7 @@ def draft_samples(
     roughness = _by_region(roughness, strides)
     steps = _by_region(steps_to_nearest(cloud, vectors), strides)
     noise = np.clip(steps, np.float32(_LEAST_NOISE) * roughness * ~believed, roughness)
-    votes = edge_votes(cloud, vectors, noise)
+    votes = edge_votes(cloud, vectors, noise, with_thin_walls)
     known, trusts, settled = known_sides(
         cloud, vectors, believed, votes, None if viewpoints is None else viewpoints[rows]
     )

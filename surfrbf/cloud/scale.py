@@ -13,7 +13,7 @@ from surfrbf.cloud.neighborhoods import NEIGHBORS, RUN, Neighborhoods, find_neig
 from surfrbf.cloud.planes import BREADTH, LENGTH, ROUGHNESS
 from surfrbf.cloud.rods import NO_RODS, Rods, find_rods
 from surfrbf.cloud.walls import AS_THEY_ARE, FROM_PAIRS, have_crisp_planes, wall_planes
-from surfrbf.core.arrays import Flags, Indices, Ints, Singles
+from surfrbf.core.arrays import Flags, Indices, Ints, Singles, subsample
 from surfrbf.space.tree import build_tree
 from surfrbf.space.vectors import dots
 
@@ -107,16 +107,18 @@ def _regional_defects(cloud: Neighborhoods, run: int) -> Singles:
 
 
 def _are_ribbons(level: Neighborhoods, wider: Neighborhoods, defects: Singles) -> Flags:
-    """Which neighborhoods are oblong, in a region where they stand across the wider view's planes, or fail to fill it.
+    """Which neighborhoods are in a region where they stand across the wider view's planes, or fail to fill it.
 
-    A sparse wall stands across the view of the ground before it too, and at a sheet's corner the radius grows as fast.
+    A far wall stands across the view of the ground before it too, but its neighborhoods are round and larger than most.
+    At a sheet's corner the radius grows as fast, but from a round start.
     """
     across = np.abs(dots(level.planes.normals[::_WIDER], wider.planes.normals)) < 0.5
     oblong = level.planes.shapes[LENGTH] > _OBLONG * level.planes.shapes[BREADTH]
     narrow = (wider.radii > _GROWTH * level.radii[::_WIDER]) & oblong[::_WIDER]
     refuted = (across & (defects < BALL)) | (narrow & (defects < _SETTLED))
     ribbons = np.repeat(refuted[wider.neighbors].mean(axis=1) > 0.4, _WIDER)[: len(oblong)]
-    ribbons[ribbons] = oblong[level.neighbors[ribbons]].mean(axis=1) >= 1 / 2
+    rows = np.flatnonzero(ribbons & (level.radii > np.median(subsample(level.radii))))
+    ribbons[rows] = oblong[level.neighbors[rows]].mean(axis=1) >= 1 / 2
     return ribbons
 
 

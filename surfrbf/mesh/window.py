@@ -18,7 +18,7 @@ from surfrbf.mesh.extract.polish import polish
 from surfrbf.mesh.extract.trim import Outline, trim
 from surfrbf.mesh.topology.handles import NO_PINS, false_handle_pins
 from surfrbf.mesh.topology.necks import neck_pins
-from surfrbf.mesh.topology.parts import are_supported, corners_in, label_parts, support_of
+from surfrbf.mesh.topology.parts import are_slits, are_supported, corners_in, label_parts, support_of
 from surfrbf.space.octree import cubes_of, from_splits, leaves
 from surfrbf.space.tree import BITS, morton_codes, points_in
 
@@ -110,6 +110,8 @@ def mesh_region(
     whole, cube = Mesh(vertices, faces, normals), region.cube
     labels = label_parts(faces, len(vertices))
     support = support_of(vertices, labels, layout.tree.points[points_in(layout.tree, cube[:3], cube[3], region.room)])
+    if outline is None and labels.any():
+        support[are_slits(vertices, faces, labels, layout.stride * support)] = 0
     pins = [NO_PINS]
     if samples is not None:
         pins.append(neck_pins(whole, labels, support * are_supported(support, layout.stride), samples))

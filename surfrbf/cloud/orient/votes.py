@@ -17,12 +17,14 @@ _STEEP = 0.8  # An edge along a normal loses this share of its say.
 # Parallel normals are on two sheets if one point is above the other by this many standard deviations of the noise, and
 # by this share of their distance. Beside a single flipped normal, the points lie level.
 _PARALLEL, _WALL_NOISE, _WALL_SLOPE = 0.9, 5.0, 0.1
+# The sides of a wall face away from each other. It takes many such votes to outweigh those along a sheet.
+_ACROSS = np.float32(0.04)
 
 
-def edge_votes(cloud: Neighborhoods, normals: Singles, noise: Singles) -> Singles:
-    """(n, len(RANKS)) from 1, where two normals are surely on the same side, to -1; exactly 0 between two sheets."""
+def edge_votes(cloud: Neighborhoods, normals: Singles, noise: Singles, with_thin_walls: bool = True) -> Singles:
+    """(n, len(RANKS)) from 1, where two normals are surely on the same side, to -1."""
     votes = np.empty((len(normals), len(RANKS)), np.float32)
-    around = cloud.tree.points, cloud.neighbors, cloud.radii, normals, noise
+    around = cloud.tree.points, cloud.neighbors, cloud.radii, normals, noise, float(_ACROSS * with_thin_walls)
     in_pieces(lambda a, b: _vote(a, b, *around, votes, aligned(2, 3, WIDTH)), len(normals), 1 << 14)
     return votes
 
@@ -55,7 +57,7 @@ def on_other_sheet(cosines: Lanes, rises: Lanes, other_rises: Lanes, squares: La
 @kernel
 def _vote(
     start: int, stop: int, points: Floats, neighbors: Indices, radii: Singles, normals: Singles, noise: Singles,
-    votes: Singles, scratch: Singles,
+    across: float, votes: Singles, scratch: Singles,
 ) -> None:  # fmt: skip
     """Mirror one normal in the plane halfway between the points, and compare it with the other (Xie et al. 2003).
 
@@ -70,7 +72,8 @@ def _vote(
         mirrored = cosines - 2.0 * rises * other_rises * inverses
         tangent = 1.0 - _STEEP * maximum(rises * rises, other_rises * other_rises) * inverses
         apart = on_other_sheet(cosines, rises, other_rises, dot(gaps, gaps), deviation)
-        store(scratch, 0, where(apart, 0.0, mirrored * mirrored * mirrored * tangent * tangent))
+        opposed = where(cosines > 0.0, -across, across)
+        store(scratch, 0, where(apart, opposed, mirrored * mirrored * mirrored * tangent * tangent))
         for column in range(len(RANKS)):
             votes[point, column] = scratch[0, 0, RANKS[column]]
 
@@ -89,7 +92,9 @@ def _mean_strength(start: int, stop: int, votes: Singles, means: Singles) -> Non
     for point in range(start, stop):
         total, count = 0.0, 0
         for column in range(len(RANKS)):
-            total, count = total + abs(votes[point, column]), count + (votes[point, column] != 0)
+            strength = abs(votes[point, column])
+            along = strength != 0 and strength != _ACROSS
+            total, count = total + strength * along, count + along
         means[point] = total / max(count, 2)
 
 

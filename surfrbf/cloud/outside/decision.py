@@ -118,10 +118,8 @@ def _is_room(problem: Problem, outward: Singles, viewpoint: Floats | None, state
         if stated_inward and is_built(problem):
             return True
         scanner = guess_scanner(problem, outward)  # The winding number there may be that of the scanner's own body.
-        return (
-            scanner is not None
-            and np.average(facing(outward, scanner - problem.tree.points), weights=problem.areas) < -1 / 4
-        )
+        sides = np.zeros(1) if scanner is None else problem.areas * facing(outward, scanner - problem.tree.points)
+        return bool(sides.sum() < -np.abs(sides).sum() / 4)
     return _is_inside(problem, outward, viewpoint)
 
 

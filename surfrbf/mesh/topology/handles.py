@@ -6,6 +6,7 @@ hole does, with normals that match the mesh, and stays.
 
 import numpy as np
 
+from surfrbf.cloud.neighborhoods import NEIGHBORS
 from surfrbf.cloud.samples import Samples
 from surfrbf.compute.jit import kernel, unsigned
 from surfrbf.compute.threads import spread
@@ -14,8 +15,7 @@ from surfrbf.core.geometry import Mesh
 from surfrbf.mesh.topology.loops import short_loops
 from surfrbf.mesh.topology.parts import on_border
 from surfrbf.space.neighbors import nearest
-from surfrbf.space.smooth_winding import smooth_winding
-from surfrbf.space.vectors import dot, minus, triple, units
+from surfrbf.space.vectors import dot, dots, minus, triple, units
 
 _LONGEST = 20.0  # In spacings: a handle with a longer girth is taken as real,
 _SHORTEST = 6.0  # and one with a shorter girth as false, whatever the samples say.
@@ -48,7 +48,8 @@ def false_handle_pins(mesh: Mesh, parts: Indices, samples: Samples, cube: Floats
     support = np.max([np.einsum("kmc,kmc->km", way, sampled).mean(axis=1) for way in ways], axis=0)
     pending = (lengths < _SHORTEST * spacings) | (support < SUPPORTED)
     pending &= np.abs(middles - cube[:3]).max(axis=1) <= cube[3]
-    inside = smooth_winding(samples.dipoles, middles, spacings / 4)[0] > 1 / 2
+    near = nearest(samples.dipoles.tree, middles, NEIGHBORS)[0]
+    inside = np.sign(dots(middles[:, None] - samples.dipoles.tree.points[near], samples.normals[near])).sum(axis=1) < 0
     while pending.any():
         loop = np.where(pending, lengths, np.inf).argmin()
         is_bridge = np.sum(normals[marks[loop]] * (loops[loop] - middles[loop])) > 0

@@ -7,6 +7,7 @@ from surfrbf.compute.threads import spread
 from surfrbf.core.arrays import Bytes, Flags, Floats, Indices, Ints
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import build_tree
+from surfrbf.space.vectors import dots, lengths
 
 _PROBED, _MOST_STRIDE = 100_000, 5  # In a large mesh, some of the vertices can stand for the rest.
 _FEWEST_SAMPLES = 20  # A part that fewer samples lie on is a speck.
@@ -31,6 +32,21 @@ def support_of(vertices: Floats, labels: Indices, points: Floats) -> Ints:
 def are_supported(support: Ints, stride: int) -> Flags:
     """Which parts have enough samples to keep, if each of their points stands for `stride` samples."""
     return stride * support >= min(_FEWEST_SAMPLES, stride * support.max())
+
+
+def are_slits(vertices: Floats, faces: Indices, labels: Indices, samples: Ints) -> Flags:
+    """Which parts are cavities too narrow for their number of `samples` to resolve, as between two misaligned views.
+
+    Their mean width, twice the volume over the area, is under two spacings.
+    """
+    faces = faces[labels[faces[:, 0]] != samples.argmax()]
+    parts, (a, b, c) = labels[faces[:, 0]], vertices[faces.T]
+    doubled = np.cross(b - a, c - a)
+    areas, volumes, borders = (
+        np.bincount(parts, each, len(samples))
+        for each in (lengths(doubled) / 2, dots(a, doubled) / 6, on_border(faces, len(labels))[faces[:, 0]])
+    )
+    return (borders == 0) & (volumes < 0) & (volumes**2 * samples < areas**3)
 
 
 def keep_vertices(faces: Indices, kept: Flags) -> tuple[Indices, Ints]:
