@@ -4,8 +4,8 @@ import numpy as np
 
 from surfrbf.cloud.neighborhoods import Neighborhoods
 from surfrbf.cloud.orient.votes import on_other_sheet
-from surfrbf.compute.jit import kernel
-from surfrbf.compute.lanes import WIDTH, aligned, load, maximum, splat, store, total, where
+from surfrbf.compute.jit import inline, kernel
+from surfrbf.compute.lanes import WIDTH, Lanes, aligned, load, maximum, splat, store, total, where
 from surfrbf.compute.threads import in_pieces
 from surfrbf.core.arrays import Floats, Indices, Singles
 from surfrbf.space.packets import component, dot, gather_offsets, gather_rows
@@ -48,5 +48,11 @@ def _cells(
                 inverses, load(_DIRECTIONS, 0) * scratch[0, 0, rank] + load(_DIRECTIONS, WIDTH) * scratch[0, 1, rank]
             )
         areas[point] = radius * radius * total(1.0 / (inverses * inverses)) * (np.pi / WIDTH)
-        offset = (total(u * own) ** 2 + total(v * own) ** 2) / (total(own) * total((u * u + v * v) * own) + 1e-20)
-        spacings[point] = radius * np.sqrt(np.pi * (1 - min(offset, 0.5)) / max(total(own) - 1, 3))
+        spacings[point] = radius * np.sqrt(np.pi * _filled(u * own, v * own) / max(total(own) - 1, 3))
+
+
+@inline
+def _filled(u: Lanes, v: Lanes) -> float:
+    """Roughly the share of their disk that these offsets fill. At a border they lie to one side, beyond chance."""
+    lopsided = (total(u) ** 2 + total(v) ** 2) / (total(u * u + v * v) + 1e-20)
+    return 1 - min(max(lopsided - 1, 0.0) / (WIDTH - 1), 1 / 2)

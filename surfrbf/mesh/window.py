@@ -16,6 +16,7 @@ from surfrbf.mesh.extract.contour import contour
 from surfrbf.mesh.extract.layout import Layout, find_seeds
 from surfrbf.mesh.extract.polish import polish
 from surfrbf.mesh.extract.trim import Outline, trim
+from surfrbf.mesh.topology.bulges import bulge_pins
 from surfrbf.mesh.topology.handles import NO_PINS, false_handle_pins
 from surfrbf.mesh.topology.necks import neck_pins
 from surfrbf.mesh.topology.parts import are_slits, are_supported, corners_in, label_parts, support_of
@@ -109,7 +110,8 @@ def mesh_region(
     vertices, normals = polish(layout.field, vertices, faces, sizes)
     whole, cube = Mesh(vertices, faces, normals), region.cube
     labels = label_parts(faces, len(vertices))
-    support = support_of(vertices, labels, layout.tree.points[points_in(layout.tree, cube[:3], cube[3], region.room)])
+    sites = layout.tree.points[points_in(layout.tree, cube[:3], cube[3], region.room)]
+    support = support_of(vertices, labels, sites)
     if outline is None and labels.any():
         support[are_slits(vertices, faces, labels, layout.stride * support)] = 0
     pins = [NO_PINS]
@@ -117,6 +119,7 @@ def mesh_region(
         pins.append(neck_pins(whole, labels, support * are_supported(support, layout.stride), samples))
         if outline is None:
             pins.append(false_handle_pins(whole, labels, samples, cube, closed=not region.cell[3]))
+            pins.append(bulge_pins(vertices[(support > 0)[labels]], samples))
     return Meshed(_patch(whole, own, marched, ends, labels, support), np.vstack(pins), int(np.count_nonzero(own)))
 
 

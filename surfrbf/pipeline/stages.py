@@ -51,7 +51,7 @@ def run_stages(resources: Resources, tiling: Tiling, spilled: Spilled) -> Recons
     fitting = Fitting(tiling, samples, targets, fitted.points, fit_regions(tiling, samples, targets))
     sizing, outline = bridge(fitting, prepared, options)
 
-    mesher = Mesher(mesh_tiling, outline, side, samples)
+    mesher = Mesher(mesh_tiling, outline, side, fitting.samples)
     field, sizing = refine(fitting, sizing, mesher, accuracy, may_refine_cells=side is None)
     palette = None if scan.cloud.colors is None else Palette(scan.tree, scan.cloud.colors)
     surface = Surface(frame, scan.diagonal, field, sizing, outline, palette, options.resolution, options.max_faces)

@@ -7,13 +7,16 @@ from surfrbf.cloud.orient.known import GUESS, facing
 from surfrbf.cloud.orient.visibility import SKY, hidden_from
 from surfrbf.cloud.outside.problem import Problem
 from surfrbf.cloud.outside.scanner import find_stations
-from surfrbf.cloud.outside.solid import LOPSIDED, piece_sums
-from surfrbf.core.arrays import Floats, Singles
+from surfrbf.cloud.outside.solid import LOPSIDED, PROBES, piece_sums
+from surfrbf.core.arrays import Floats, Singles, subsample
+from surfrbf.space.neighbors import nearest
+from surfrbf.space.ordering import index_points
 from surfrbf.space.vectors import dots, units
 
 _LEFT, _LEFT_IN_ROOM = 0.52, 0.72  # Of the density's deviation. Floors and walls make a station likelier.
 _SEEN = 0.6  # A guessed scanner must have this share of the area facing it, net of those that face away.
 _LEVEL = 0.25  # The sine up to which a normal counts as level or plumb.
+_TERRAIN = 0.6  # A floor under a ceiling has at most half of its neighbors on the map at its own height.
 _BUILT = 0.7  # In a room, this share of the area is floor, ceiling or wall,
 _FLOORED = 0.1  # and at least this share is floor, or floor and ceiling.
 
@@ -31,6 +34,8 @@ def scene_evidence(problem: Problem, outward: Singles, viewpoint: Floats | None)
         return _under_the_sky(problem)
     if (scanner := guess_scanner(problem, outward)) is not None:
         return GUESS * _seen_from(problem, scanner)
+    if _is_terrain(points):
+        return _under_the_sky(problem)
     if is_built(problem) and not (plumb and flux[2] > _FLOORED):  # A box on its open base is an object.
         ways = units(np.average(points, axis=0, weights=areas) - points)
     else:
@@ -62,6 +67,15 @@ def _seen_from(problem: Problem, viewpoint: Floats) -> Singles:
     """A hidden point only breaks a tie."""
     hidden = hidden_from(problem.tree.points, viewpoint, rays=8)
     return facing(problem.samples.vectors, viewpoint - problem.tree.points) * np.where(hidden, GUESS, 1)
+
+
+def _is_terrain(points: Floats) -> bool:
+    """Whether most neighbors on the map are neighbors in height too. Unlike the flux, this needs no sides."""
+    some = subsample(points, PROBES)
+    tree, order = index_points(some * [1, 1, 0])
+    found, distances = nearest(tree, tree.points, 2)
+    heights = some[order, 2]
+    return bool(np.mean(np.abs(heights[found[:, 1]] - heights) < distances) > _TERRAIN)
 
 
 def _under_the_sky(problem: Problem) -> Singles:

@@ -12,7 +12,7 @@ from surfrbf.space.smooth_winding import smooth_winding
 from surfrbf.space.vectors import dots, units
 from surfrbf.space.winding import make_dipoles, winding_numbers
 
-_PROBES, _PIECE_PROBES = 1024, 16
+PROBES, _PIECE_PROBES = 1024, 16
 _LEAK = 0.045  # The winding number just outside a solid is 0; it falls to about -0.05 when a tenth is missing.
 _ACROSS = 0.4  # A probe with a higher winding number has crossed a narrow gap into another part.
 _STRAYING = 0.15  # Where normals are turned at random, the leaks cancel, but the numbers stray this far from 0.
@@ -21,7 +21,7 @@ _WIDTHS = (2.0, 1.4, 1.0, 0.7, 0.7, 0.7)  # In spacings: the winding number's bl
 
 
 class Enclosure(NamedTuple):
-    """Of the winding number just outside: how far it is below zero, and how far from it, on average over the area."""
+    """Of the winding number just outside: how far it is below zero, and how far from it, on average."""
 
     leak: float
     error: float
@@ -32,8 +32,9 @@ class Enclosure(NamedTuple):
 
 
 def enclosure(problem: Problem, vectors: Singles) -> Enclosure:
-    running = np.cumsum(problem.areas, dtype=float)
-    rows = np.searchsorted(running, (np.arange(_PROBES) + 0.5) * (running[-1] / _PROBES))
+    """Probed evenly over the samples: by area, a scene's sparse fringe would outweigh its open walls."""
+    running = np.cumsum(problem.counts, dtype=float)
+    rows = np.searchsorted(running, (np.arange(PROBES) + 0.5) * (running[-1] / PROBES))
     numbers = smooth_winding(
         problem.dipoles(vectors), _beside(problem, vectors, rows, 4.0), problem.spacings[rows] / 2
     )[0]

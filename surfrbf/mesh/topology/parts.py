@@ -9,7 +9,6 @@ from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import build_tree
 from surfrbf.space.vectors import dots, lengths
 
-_PROBED, _MOST_STRIDE = 100_000, 5  # In a large mesh, some of the vertices can stand for the rest.
 _FEWEST_SAMPLES = 20  # A part that fewer samples lie on is a speck.
 
 
@@ -24,14 +23,14 @@ def support_of(vertices: Floats, labels: Indices, points: Floats) -> Ints:
     """For each part, how many of the points have it as their nearest."""
     if not labels.any():
         return np.array([len(points)])
-    stride = min(1 + len(vertices) // _PROBED, _MOST_STRIDE)
-    found = stride * nearest(build_tree(vertices[::stride].copy(), in_morton_order=False), points, 1)[0][:, 0]
+    found = nearest(build_tree(vertices, in_morton_order=False), points, 1)[0][:, 0]
     return np.bincount(labels[found], minlength=labels.max() + 1)
 
 
 def are_supported(support: Ints, stride: int) -> Flags:
-    """Which parts have enough samples to keep, if each of their points stands for `stride` samples."""
-    return stride * support >= min(_FEWEST_SAMPLES, stride * support.max())
+    """Which parts have enough samples to keep, less a standard error, if each point stands for `stride` samples."""
+    samples = stride * support - np.sqrt(stride * (stride - 1) * support)
+    return samples >= min(_FEWEST_SAMPLES, samples.max())
 
 
 def are_slits(vertices: Floats, faces: Indices, labels: Indices, samples: Ints) -> Flags:

@@ -1,0 +1,19 @@
+"""Finds where a solid's surface swells away from its samples, as beyond a corner, and says what would draw it back."""
+
+import numpy as np
+
+from surfrbf.cloud.samples import Samples
+from surfrbf.core.arrays import Floats, subsample
+from surfrbf.mesh.extract.trim import NEAR
+from surfrbf.mesh.topology.handles import pins_at
+from surfrbf.space.neighbors import nearest
+from surfrbf.space.winding import winding_numbers
+
+
+def bulge_pins(vertices: Floats, samples: Samples) -> Floats:
+    """(k, 5) at vertices that no sample supports, and that are plainly outside or inside by the winding number."""
+    spots = subsample(vertices).copy()
+    found, distances = nearest(samples.dipoles.tree, spots, 1)
+    rows = np.flatnonzero(distances > NEAR * samples.spacings[found[:, 0]])
+    sides = np.round(1 - 2 * winding_numbers(samples.dipoles, spots[rows])).clip(-1, 1)
+    return pins_at(spots[rows], sides * distances[rows] / 2)[sides != 0]
