@@ -1,18 +1,20 @@
 """Finds small clouds of their own that have no sheet, as reflections leave them.
 
-An ear or a hoof may have no sheet either, but it is flat or hollow, or hangs on to the rest by much of itself.
+An ear or a tree's crown may have no sheet either, but it is a shell, or hangs on by much of itself.
 """
 
 import numpy as np
 
-from surfrbf.cloud.neighborhoods import NEIGHBORS, Neighborhoods
+from surfrbf.cloud.neighborhoods import NEIGHBORS, RUN, Neighborhoods
 from surfrbf.cloud.orient.clusters import cluster
 from surfrbf.cloud.orient.votes import RANKS
 from surfrbf.cloud.scale import SHEET, defects_of
 from surfrbf.core.arrays import Flags
+from surfrbf.space.vectors import lengths
 
 _SHAPELESS = 0.5  # The mean defect of a neighborhood: creases stay under it, and clumps have 0.8.
-_THICK = 0.62  # A clump's least deviation, in radii of its neighborhoods, is 0.75 or more; a hoof's is under 0.55.
+# The least deviation of a clump's core is over these shares of a neighborhood's radius, and, squared, of its greatest.
+_THICK, _ROUND = 0.6, 0.4
 _APART = 0.8  # The share of a clump's neighbors that are in it, even if it touches a surface.
 _LARGEST = 1000  # Points: a larger cloud of its own is a bush or a tree.
 
@@ -32,7 +34,7 @@ def in_clumps(cloud: Neighborhoods) -> Flags:
     sizes, apart = np.bincount(labels), np.bincount(labels, (others >= 0).mean(axis=1))
     for label in np.flatnonzero((sizes >= NEIGHBORS) & (sizes < _LARGEST) & (apart > _APART * sizes)):
         members = suspects[labels == label]
-        least = np.linalg.eigvalsh(np.cov(cloud.tree.points[members].T))[0]
-        is_thick = least > (_THICK * np.median(cloud.radii[members])) ** 2
-        found[members] = is_thick and np.quantile(defects[members], 0.25) > 1.1 * _SHAPELESS
+        gaps = cloud.tree.points[members] - cloud.tree.points[members[cloud.radii[members].argmin()]]
+        least, _, greatest = np.linalg.eigvalsh(np.cov(gaps[np.argsort(lengths(gaps))[:RUN]].T))
+        found[members] = least > max(_ROUND * greatest, (_THICK * np.median(cloud.radii[members])) ** 2)
     return found
