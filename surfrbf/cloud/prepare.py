@@ -14,7 +14,7 @@ from surfrbf.cloud.normals import clutter_of
 from surfrbf.cloud.orient.known import are_rays
 from surfrbf.cloud.outside.decision import Decision, decide
 from surfrbf.cloud.outside.solid import is_solid_in_dust
-from surfrbf.cloud.samples import Drafted, Samples
+from surfrbf.cloud.samples import LEAST_SAY, Drafted, Samples
 from surfrbf.cloud.skins.filled import filled_skin, find_filling
 from surfrbf.cloud.skins.thick import thick_skin
 from surfrbf.cloud.sorting import Scan, sort_cloud, sort_scan
@@ -126,11 +126,7 @@ def _finish(whole: PointTree, own: Drafted, decision: Decision) -> tuple[Dipoles
     normals = decision.normals(tree.points, own)
     turns = dots(normals, own.vectors)
     confidence = np.maximum(own.confidence, own.believed & (own.known * turns > 0))
-    noise = own.noise
-    if decision.closed:  # Where a solid's planes are unsure, its shape is unresolved, and is not noise.
-        is_unsure = (regional(confidence) < _SURE) & (own.strides == 1)
-        noise = np.where(is_unsure, np.minimum(noise, 2 * regional(noise, 8 * RUN, share=0.1)), noise)
-        confidence = np.maximum(confidence, np.float32(_SURE))  # The winding number backs every normal.
+    confidence, noise = _in_solid(confidence, own) if decision.closed else (confidence, own.noise)
     clutter = np.zeros_like(confidence) if decision.closed else clutter_of(confidence)
     columns = {
         "normals": normals,
@@ -140,3 +136,18 @@ def _finish(whole: PointTree, own: Drafted, decision: Decision) -> tuple[Dipoles
         "noise": noise,
     }
     return make_dipoles(tree, normals, own.areas, clutter), columns
+
+
+def _in_solid(confidence: Singles, own: Drafted) -> tuple[Singles, Singles]:
+    """The confidence and the noise. Where a solid's planes are unsure, its shape is unresolved, and is not noise.
+
+    The winding number backs every normal. But noise sets the off-surface points far out, where those of a doubtful
+    normal would round its crease.
+    """
+    is_unsure, least = regional(confidence) < _SURE, 2 * regional(own.noise, 8 * RUN, share=0.1)
+    noise, backed = (
+        np.where(is_unsure & (own.strides == 1), np.minimum(own.noise, least), own.noise),
+        confidence.clip(_SURE),
+    )
+    doubted = np.maximum(np.where(is_unsure, backed, confidence) ** 2, LEAST_SAY)
+    return np.where(least > own.spacings / 8, doubted, backed), noise

@@ -17,7 +17,7 @@ from surfrbf.space.winding import Dipoles
 _LEAST_NOISE = 0.45  # Of the roughness. With estimated normals, the steps of quantized points can all be zero.
 _DOUBTED, _BACKED = 0.28, 0.85  # The mean strength of the votes around a normal for no confidence in it, and for full.
 _CONVEX = 0.05  # The evidence that a rod's normal points outside: the votes around a narrow bore can outweigh it.
-_LEAST_SAY = 0.1  # Of a normal with no confidence, so that foliage joins up too.
+LEAST_SAY = 0.1  # Of a normal with no confidence, so that foliage joins up too.
 
 
 class Samples(NamedTuple):
@@ -96,7 +96,7 @@ def draft_samples(
         confidence[rods] = 1
         rods = rods[known[rods] == 0]
         trusts[rods], known[rods] = 1, _CONVEX
-        weigh(cloud, votes, np.maximum(np.sqrt(np.sqrt(confidence)), np.float32(_LEAST_SAY)), trusts)
+        weigh(cloud, votes, np.maximum(np.sqrt(np.sqrt(confidence)), np.float32(LEAST_SAY)), trusts)
         signs, labels, graph = cluster(cloud.neighbors, votes, most_clusters)
         vectors, known, lifts = vectors * signs[:, None], known * signs, lifts * signs
     shape = *areas_and_spacings(cloud, vectors, noise), noise, strides, lifts, roughness

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.cloud.neighborhoods import NEIGHBORS, RUN, Neighborhoods, find_neighborhoods, regional
-from surfrbf.cloud.planes import BREADTH, LENGTH, ROUGHNESS
+from surfrbf.cloud.planes import BREADTH, LENGTH, LIFT, ROUGHNESS, THICKNESS
 from surfrbf.cloud.rods import NO_RODS, Rods, find_rods
 from surfrbf.cloud.walls import AS_THEY_ARE, FROM_PAIRS, have_crisp_planes, wall_planes
 from surfrbf.core.arrays import Flags, Indices, Ints, Singles, subsample
@@ -84,6 +84,8 @@ def choose_scales(cloud: Neighborhoods, with_thin_walls: bool) -> Scales:
     unsettled[scales.rods.rows] = False
     while unsettled.any() and stride <= _MOST_STRIDE and count >= stride * _FEWEST_SAMPLES:
         defects = checked(stride)
+        if stride == 4:  # Where noise is slight, it is no reason to thin out the samples of fine detail.
+            unsettled &= (best > (SHEET + BALL) / 2) | ~np.repeat(_show_detail(thinned(4)[0]), 4)[:count]
         better = unsettled & (defects * handicap < best)
         strides[better], best[better] = stride, defects[better] * handicap
         unsettled &= ~(better & (defects <= _SETTLED))
@@ -104,6 +106,12 @@ def _regional_defects(cloud: Neighborhoods, run: int) -> Singles:
     rows = np.flatnonzero(elongations > np.maximum(medians, SHEET))
     medians[rows] = np.maximum(medians[rows], elongations[cloud.neighbors[rows, : NEIGHBORS // 2]].min(axis=1))
     return medians
+
+
+def _show_detail(cloud: Neighborhoods) -> Flags:
+    """Which points are among neighborhoods that leave their planes by more than the noise of their region does."""
+    bends = cloud.planes.shapes[THICKNESS] + np.abs(cloud.planes.shapes[LIFT]) / 2
+    return np.count_nonzero((bends * _GAIN > regional(bends))[cloud.neighbors[:, :4]], axis=1) > 1
 
 
 def _are_ribbons(level: Neighborhoods, wider: Neighborhoods, defects: Singles) -> Flags:

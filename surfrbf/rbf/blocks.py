@@ -16,7 +16,7 @@ _POINTS_PER_NOISE = 1100  # Further points for noise of one spacing: averaging i
 _POINTS_PER_TOLERANCE = 8000  # Likewise for a loose tolerance, under which a block needs few centers for its points.
 _DEFAULT_TOLERANCE = 0.015  # In spacings: what _EXACT_POINTS suits.
 _MOST_POINTS = 1400
-_FEWEST_SAMPLES = 96  # On scan lines, a block must span several lines however many points that is.
+_FEWEST_SAMPLES = 80  # On scan lines, a block must span several lines however many points that is.
 _ALL_COUNTED, _MOST_STRIDE = 50_000, 4  # Beyond so many samples, counting some of them is close enough.
 _TYPICAL_FILL = 0.5  # How full a block is that a typical piece of surface crosses squarely; obliquely, it is fuller.
 
