@@ -18,6 +18,7 @@ from surfrbf.gaps.rays import Rays, find_crossings
 from surfrbf.gaps.rim import make_rims
 from surfrbf.gaps.skin import skin_pins
 from surfrbf.gaps.spans import sample_triangles, to_span
+from surfrbf.mesh.extract.trim import sunk
 from surfrbf.rbf.fitting import Fitting
 from surfrbf.space.octree import SMALLEST_ROOT
 from surfrbf.space.regions import find_regions
@@ -59,13 +60,15 @@ def cap_solid(tiling: Tiling, triangles: Indices, samples: Samples, rays: Rays |
     return Bridges(caps, rims[-1].overshoots)
 
 
-def span_scene(fitting: Fitting, gaps: Gaps, rays: Rays | None, fill: float | None) -> Bridges:
-    """A gap of a scene is closed if it is narrow, and no ray passed through it."""
+def span_scene(fitting: Fitting, gaps: Gaps, rays: Rays | None, fill: float | None, sag: float | None) -> Bridges:
+    """A gap of a scene is closed if it is narrow, and no ray passed through it. In terrain, nothing may cover it."""
     tiling, samples, crossed = fitting.tiling, fitting.samples, np.zeros(len(gaps.depths), bool)
     if rays is not None:
         margins = samples.spacings[gaps.triangles].min(axis=1) / 2
         crossed = find_crossings(tiling, rays, gaps.triangles, samples, margins)[0]
     chosen = gaps.triangles[to_span(gaps, samples, fill, rays is not None) & ~crossed]
+    if sag:
+        chosen = chosen[sunk(fitting.targets.tree, samples.dipoles.tree.points[chosen].mean(axis=1), sag) < 0]
     tiles = tiling.tiles(len(chosen), _POINTS_PER_TRIANGLE) if len(chosen) else []
     jobs = ((chosen[rows], samples) for rows in tiles)
     return Bridges(tiling.map(sample_triangles, jobs), openings=gaps.spots[crossed], pins=skin_pins(gaps, samples))

@@ -46,8 +46,9 @@ def save_parts(surface: SurfaceParts, path: str | Path, tiling: Tiling) -> None:
     if outline is not None:
         values |= {"outline_points": outline.tree.points, "outline_spacings": outline.spacings}
         openings = outline.openings if len(outline.openings) else None
-        if outline.fill is not None or openings is not None:  # Otherwise a reader of version 1 gets the same mesh.
-            values |= {VERSION_KEY: VERSION, "outline_fill": outline.fill, "outline_openings": openings}
+        later = {"outline_fill": outline.fill, "outline_openings": openings, "outline_sag": outline.sag}
+        if any(value is not None for value in later.values()):  # Otherwise a reader of version 1 gets the same mesh.
+            values |= {VERSION_KEY: VERSION, **later}
     if palette is not None:
         values |= {"palette_points": palette.tree.points, "palette_colors": palette.colors}
     write_archive(
@@ -143,8 +144,8 @@ def _sizing(arrays: Arrays) -> SizingField:
 
 def _outline(arrays: Arrays) -> Outline:
     tree, spacings = _indexed(arrays, "outline_points", "outline_spacings")
-    fill = float(arrays["outline_fill"]) if "outline_fill" in arrays else None
-    return make_outline(Tiling(), tree, spacings, fill, arrays.get("outline_openings", np.empty((0, 3))))
+    fill, sag = (float(arrays[name]) if name in arrays else None for name in ("outline_fill", "outline_sag"))
+    return make_outline(Tiling(), tree, spacings, fill, arrays.get("outline_openings", np.empty((0, 3))), sag)
 
 
 def _indexed(arrays: Arrays, points: str, *columns: str, fewest: int = _FEWEST_POINTS) -> tuple:

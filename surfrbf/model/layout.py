@@ -50,6 +50,7 @@ LAYOUT = {
     "outline_spacings": Entry("<f4", ("samples",), _SMALL, _NEAR, "outline"),
     "outline_fill": Entry("<f8", (), 0, np.inf, "outline_fill"),
     "outline_openings": Entry("<f8", ("openings", 3), -_NEAR, _NEAR, "outline_openings"),
+    "outline_sag": Entry("<f8", (), _SMALL, _NEAR, "outline_sag"),
     "palette_points": Entry("<f8", ("colors", 3), -_NEAR, _NEAR, "palette"),
     "palette_colors": Entry("u1", ("colors", 3), 0, 255, "palette"),
 }

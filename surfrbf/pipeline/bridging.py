@@ -1,8 +1,11 @@
 """The stage between the fit and the mesh: it bridges the gaps, and says where a scene ends."""
 
+import numpy as np
+
+from surfrbf.cloud.outside.scene import is_terrain
 from surfrbf.cloud.prepare import Prepared
 from surfrbf.cloud.samples import Samples
-from surfrbf.core.arrays import Floats, Singles
+from surfrbf.core.arrays import Floats, Singles, subsample
 from surfrbf.core.options import Options
 from surfrbf.gaps.bridges import cap_solid, span_scene
 from surfrbf.gaps.finding import find_gaps
@@ -24,21 +27,22 @@ def bridge(fitting: Fitting, prepared: Prepared, options: Options) -> tuple[Sizi
     sizing = make_sizing_field(tiling, fitting.field, fitting.samples, count)
     gaps = find_gaps(tiling, fitting.field, sizing, fitting.samples, closed)
     rays = Rays(scan.tree.points, viewpoints) if viewpoints is not None and len(gaps.depths) else None
+    sag = float(np.median(subsample(fitting.samples.spacings))) if not closed and is_terrain(fitted.points) else None
     if closed:
         bridges = cap_solid(tiling, gaps.triangles[gaps.unsupported], fitting.samples, rays)
     else:
-        bridges = span_scene(fitting, gaps, rays, fill)
+        bridges = span_scene(fitting, gaps, rays, fill, sag)
     if add_membranes(fitting, bridges, fitted, accuracy):
         sizing = make_sizing_field(tiling, fitting.field, fitting.samples, count)
     tiling.store.discard(*gaps)
-    return sizing, None if closed else _outline(fitting, fill, bridges.openings, viewpoints is not None)
+    return sizing, None if closed else _outline(fitting, fill, bridges.openings, sag, viewpoints is not None)
 
 
-def _outline(fitting: Fitting, fill: float | None, openings: Floats, has_rays: bool) -> Outline:
+def _outline(fitting: Fitting, fill: float | None, openings: Floats, sag: float | None, has_rays: bool) -> Outline:
     """Every point supports the surface, also between the samples that it was thinned to."""
     tiling, samples, tree = fitting.tiling, fitting.samples, fitting.targets.tree
     spacings = tiling.map(_spacings_at, ((samples, tree, rows, has_rays) for rows in tiling.tiles(len(tree.points))))
-    return make_outline(tiling, tree, tiling.store.joined(spacings), fill, openings)
+    return make_outline(tiling, tree, tiling.store.joined(spacings), fill, openings, sag)
 
 
 def _spacings_at(samples: Samples, tree: PointTree, rows: slice, has_rays: bool) -> Singles:

@@ -17,6 +17,7 @@ _LEFT, _LEFT_IN_ROOM = 0.52, 0.72  # Of the density's deviation. Floors and wall
 _SEEN = 0.6  # A guessed scanner must have this share of the area facing it, net of those that face away.
 _LEVEL = 0.25  # The sine up to which a normal counts as level or plumb.
 _TERRAIN = 0.6  # A floor under a ceiling has at most half of its neighbors on the map at its own height.
+_HIDDEN = 0.3  # The evidence that terrain faces up where it is not open to the sky: a pulse got there all the same.
 _BUILT = 0.7  # In a room, this share of the area is floor, ceiling or wall,
 _FLOORED = 0.1  # and at least this share is floor, or floor and ceiling.
 
@@ -30,12 +31,12 @@ def scene_evidence(problem: Problem, outward: Singles, viewpoint: Floats | None)
     sizes = np.bincount(problem.pieces, areas)
     flux = piece_sums(problem.pieces, areas[:, None] * outward)[sizes.argmax()] / sizes.max()
     lopsided, plumb = np.linalg.norm(flux) > LOPSIDED, abs(flux[2]) > 0.5 * np.linalg.norm(flux)
+    if is_terrain(points):
+        return _under_the_sky(problem) + _HIDDEN * vectors[:, 2] ** 3
     if lopsided and plumb:
         return _under_the_sky(problem)
     if (scanner := guess_scanner(problem, outward)) is not None:
         return GUESS * _seen_from(problem, scanner)
-    if _is_terrain(points):
-        return _under_the_sky(problem)
     if is_built(problem) and not (plumb and flux[2] > _FLOORED):  # A box on its open base is an object.
         ways = units(np.average(points, axis=0, weights=areas) - points)
     else:
@@ -69,7 +70,7 @@ def _seen_from(problem: Problem, viewpoint: Floats) -> Singles:
     return facing(problem.samples.vectors, viewpoint - problem.tree.points) * np.where(hidden, GUESS, 1)
 
 
-def _is_terrain(points: Floats) -> bool:
+def is_terrain(points: Floats) -> bool:
     """Whether most neighbors on the map are neighbors in height too. Unlike the flux, this needs no sides."""
     some = subsample(points, PROBES)
     tree, order = index_points(some * [1, 1, 0])

@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from surfrbf.cloud.neighborhoods import NEIGHBORS
 from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Flags, Floats, Indices, Ints, Singles
 from surfrbf.mesh.topology.parts import corners_in, keep_vertices, on_border
 from surfrbf.space.balls import Balls, covered, depths_in, make_balls
+from surfrbf.space.columns import floors
 from surfrbf.space.frame import bounds, inside
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.ordering import index_points
@@ -32,12 +34,14 @@ class Outline(NamedTuple):
     spacings : (m,) the samples'.
     fill : the widest gap to span, if that is set. It can only cut more away: a wide gap needs samples of its own.
     openings : (k, 3) the middles of further gaps, however narrow, which a ray passed through.
+    sag : for terrain, how far the surface may lie below all the points around it on the map.
     """
 
     balls: Balls
     spacings: Singles
     fill: float | None
     openings: Floats
+    sag: float | None
 
     @property
     def tree(self) -> PointTree:
@@ -57,9 +61,11 @@ class Cut(NamedTuple):
     parents: Ints
 
 
-def make_outline(tiling: Tiling, tree: PointTree, spacings: Singles, fill: float | None, openings: Floats) -> Outline:
+def make_outline(
+    tiling: Tiling, tree: PointTree, spacings: Singles, fill: float | None, openings: Floats, sag: float | None
+) -> Outline:
     radii = tiling.gathered(len(spacings), lambda rows: np.float32(GAP_RADIUS / 2) * spacings[rows])
-    return Outline(make_balls(tiling, tree, radii), spacings, fill, openings)
+    return Outline(make_balls(tiling, tree, radii), spacings, fill, openings, sag)
 
 
 def trim(outline: Outline, vertices: Floats, faces: Indices, cell_sizes: Singles) -> Cut:
@@ -76,9 +82,17 @@ def trim(outline: Outline, vertices: Floats, faces: Indices, cell_sizes: Singles
     middles, beyond = np.vstack([vertices[edge], openings]), -2 * cell_sizes
     if len(middles):
         tree, _ = index_points(middles)
-        distances, spacings = _clearances(outline, tree.points)
-        beyond = depths_in(make_balls(Tiling(), tree, distances - np.float32(MARGIN) * spacings), vertices, -beyond)
+        clearances, spacings = _clearances(outline, tree.points)
+        beyond = depths_in(make_balls(Tiling(), tree, clearances - np.float32(MARGIN) * spacings), vertices, -beyond)
+    if outline.sag:
+        rows = np.flatnonzero(~empty & (distances > outline.sag))
+        beyond[rows] = np.maximum(beyond[rows], sunk(outline.tree, vertices[rows], outline.sag))
     return _cut(vertices, faces, np.where(empty, 2 * cell_sizes, beyond))
+
+
+def sunk(tree: PointTree, spots: Floats, sag: float) -> Floats:
+    """By how much more than `sag` each spot lies below all points around it: in a crater, or in their shadow."""
+    return floors(tree, spots, NEIGHBORS, sag) - spots[:, 2] - sag
 
 
 def _edge_of(faces: Indices, empty: Flags) -> Indices:
