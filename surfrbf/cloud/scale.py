@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.cloud.neighborhoods import NEIGHBORS, RUN, Neighborhoods, find_neighborhoods, regional
+from surfrbf.cloud.neighborhoods import APART, NEIGHBORS, RUN, Neighborhoods, find_neighborhoods, regional
 from surfrbf.cloud.planes import BREADTH, LENGTH, LIFT, ROUGHNESS, THICKNESS
 from surfrbf.cloud.rods import NO_RODS, Rods, find_rods
 from surfrbf.cloud.walls import AS_THEY_ARE, FROM_PAIRS, have_crisp_planes, wall_planes
@@ -125,8 +125,9 @@ def _are_ribbons(level: Neighborhoods, wider: Neighborhoods, defects: Singles) -
     narrow = (wider.radii > _GROWTH * level.radii[::_WIDER]) & oblong[::_WIDER]
     refuted = (across & (defects < BALL)) | (narrow & (defects < _SETTLED))
     ribbons = np.repeat(refuted[wider.neighbors].mean(axis=1) > 0.4, _WIDER)[: len(oblong)]
-    rows = np.flatnonzero(ribbons & (level.radii > np.median(subsample(level.radii))))
-    ribbons[rows] = oblong[level.neighbors[rows]].mean(axis=1) >= 1 / 2
+    large = level.radii > APART * np.median(subsample(level.radii))
+    rows = np.flatnonzero(ribbons & large)
+    ribbons[rows] = (large & ~oblong)[level.neighbors[rows]].mean(axis=1) <= 1 / 2
     return ribbons
 
 

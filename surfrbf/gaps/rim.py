@@ -17,9 +17,11 @@ from surfrbf.mesh.extract.trim import NEAR
 from surfrbf.mesh.topology.parts import label_parts
 from surfrbf.space.ordering import index_points
 from surfrbf.space.tree import PointTree
-from surfrbf.space.vectors import lengths, units
+from surfrbf.space.vectors import dots, lengths, units
 
-_SHORTFALL = 0.25  # In spacings: the outermost of random points lie this far inside their border, on average.
+_SHORTFALL = (
+    0.2  # In spacings: the outermost of random points lie this far inside their border, once notches are filled.
+)
 
 
 class Rim(NamedTuple):
@@ -92,7 +94,9 @@ def _corners(samples: Samples, triangles: Indices, edges: Ints) -> _Corners:
     onward = units(np.cross(samples.normals[rows], chords)) * samples.spacings[rows, None]
     used, renamed = np.unique(triangles, return_inverse=True)
     gaps = label_parts(renamed.reshape(-1, 3).astype(np.int32), len(used))[np.searchsorted(used, rows)]
-    return _Corners(points + _SHORTFALL * onward, rows, loops, gaps.astype(np.int64), onward, lengths(chords) / 2)
+    notches = dots((points[after] + points[before]) / 2 - points, onward) / dots(onward, onward).clip(1e-30)
+    points = points + (_SHORTFALL + notches.clip(0, 1))[:, None] * onward
+    return _Corners(points, rows, loops, gaps.astype(np.int64), onward, lengths(chords) / 2)
 
 
 def _rim(corners: _Corners, samples: Samples, creased: bool) -> Rim:

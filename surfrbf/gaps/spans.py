@@ -15,7 +15,7 @@ from surfrbf.mesh.topology.parts import label_parts
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.vectors import dots, lengths, units
 
-_WIDEST = 10.0  # In spacings: the default `fill`. The normals on a rim foretell the surface about so far.
+_WIDEST = 12.0  # In spacings: the default `fill`. The normals on a rim foretell the surface about so far.
 _IN_PLANE = 0.96  # The cosine, of 16°, within which a triangle runs along a sample's face.
 
 

@@ -33,7 +33,7 @@ def test_a_ball_is_violet_only_where_its_scan_has_a_gap(gap):
     kept = points[:, 2] < (0.9 if gap else 2)
     panels, legend = drawn(points[kept], normals[kept], resolution=0.05)
     assert [covered(panel).mean() for panel in panels] == pytest.approx([np.pi / 4] * 3, abs=0.02)
-    assert [violet(panel).any() for panel in panels] == [gap, False, gap]
+    assert [violet(panel).mean() > 0.001 * gap for panel in panels] == [gap, False, gap]  # One sees the rim edge on.
     assert (legend[0] == "bridged: 0.0% of the area") != gap
     assert not violet(panels[2][100:]).any() and not blue(panels[2]).any()
 

@@ -13,7 +13,12 @@ from surfrbf.model.layout import LAYOUT
 from surfrbf.rbf.field import evaluate
 
 thorough = settings(max_examples=300, deadline=None, derandomize=True, database=None)
-VERSION_2 = {"surfrbf_surface": np.array(2), "outline_fill": np.array(0.1), "outline_openings": np.full((1, 3), 0.5)}
+VERSION_2 = {
+    "surfrbf_surface": np.array(2),
+    "outline_sag": np.array(0.05),
+    "outline_fill": np.array(0.1),
+    "outline_openings": np.full((1, 3), 0.5),
+}
 
 
 @pytest.fixture(scope="module")

@@ -89,7 +89,10 @@ def test_a_saved_surface_gives_the_same_mesh_and_file(case, tmp_path):
     with np.load(tmp_path / "first") as first, np.load(tmp_path / "second") as second:
         assert list(first) == list(second)
         for name in first:  # Loading sorts a membrane's samples in among the scan's.
-            a, b = (np.sort(one[name], axis=0) if name.startswith("outline") else one[name] for one in (first, second))
+            a, b = (
+                np.sort(np.atleast_1d(one[name]), axis=0) if name.startswith("outline") else one[name]
+                for one in (first, second)
+            )
             np.testing.assert_array_equal(a, b)
 
 

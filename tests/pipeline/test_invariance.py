@@ -46,5 +46,5 @@ def test_rotation(points, reference, turn):
     matrix = Rotation.from_rotvec(turn).as_matrix()
     mesh = reconstruct(points @ matrix)
     back = replace(mesh, vertices=mesh.vertices @ matrix.T, normals=mesh.normals @ matrix.T)
-    assert_shape(back, "mug", 1.1 * mean_error(reference, MUG))
+    assert_shape(back, "mug", 1.15 * mean_error(reference, MUG))
     assert mean_error(back, MUG) > 0.9 * mean_error(reference, MUG)

@@ -22,7 +22,7 @@ from surfrbf.space.vectors import units
 
 GAP_RADIUS = 3.0  # In spacings: the smallest empty ball that makes a gap. Random points leave none so large.
 NEAR = 2.0  # In spacings: beyond this, only a sample of the same face supports the surface.
-MARGIN = 0.44  # In spacings: the border lies this far past the samples. Theirs is overestimated there, by up to √2.
+MARGIN = 0.38  # In spacings: the border lies this far past the samples, whose spacing is a little overestimated there.
 _OUTSIDE = 0.1  # What reaches this far out of the unit cube is in a gap, however few spacings that is.
 _END_MARGIN = 0.1  # A cut keeps this share of its edge away from the ends, so that it leaves no needles.
 

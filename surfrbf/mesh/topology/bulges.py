@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from surfrbf.cloud.neighborhoods import NEIGHBORS
 from surfrbf.cloud.samples import Samples
 from surfrbf.core.arrays import Floats, subsample
 from surfrbf.mesh.extract.trim import NEAR
@@ -15,5 +16,7 @@ def bulge_pins(vertices: Floats, samples: Samples) -> Floats:
     spots = subsample(vertices).copy()
     found, distances = nearest(samples.dipoles.tree, spots, 1)
     rows = np.flatnonzero(distances > NEAR * samples.spacings[found[:, 0]])
+    around = nearest(samples.dipoles.tree, spots[rows], NEIGHBORS)[0]  # The nearest may be dense by chance.
+    rows = rows[distances[rows] > NEAR * samples.spacings[around].mean(axis=1)]
     sides = np.round(1 - 2 * winding_numbers(samples.dipoles, spots[rows])).clip(-1, 1)
     return pins_at(spots[rows], sides * distances[rows] / 2)[sides != 0]
