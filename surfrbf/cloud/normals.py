@@ -85,7 +85,8 @@ def _believable(cloud: Neighborhoods) -> tuple[Singles, Flags]:
         cosines = np.abs(signed_cosines)
         telling = subsample(cosines)[(subsample(cosines) > 0) & (subsample(flat) >= np.median(subsample(flat)))]
         if telling.size and np.quantile(telling, 0.25) >= _PLAUSIBLE:
-            is_off, vectors = 1 - cosines**2 > _PLANE_ERRORS**2 * (1 - flat) + _ROUNDED**2, given.copy()
+            unsure = 1 - flat + (cloud.planes.shapes[LIFT] / cloud.planes.shapes[BREADTH]) ** 2
+            is_off, vectors = 1 - cosines**2 > _PLANE_ERRORS**2 * unsure + _ROUNDED**2, given.copy()
             rows = np.flatnonzero(is_off | (cosines == 0))
             vectors[rows] = planes[rows] * np.where(signed_cosines[rows, None] < 0, np.float32(-1), np.float32(1))
             return vectors, np.where(is_off, cosines > 1 / 2, cosines > 0)

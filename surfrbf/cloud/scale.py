@@ -82,6 +82,7 @@ def choose_scales(cloud: Neighborhoods, with_thin_walls: bool) -> Scales:
     thin = _confirm_thin_walls(cloud, scales)
     stride, handicap, unsettled = 4, 1 / _GAIN, (best > SHEET) & ~thin
     unsettled[scales.rods.rows] = False
+    unsettled &= np.count_nonzero(unsettled) >= RUN  # A few points are no region, and not worth new neighborhoods.
     while unsettled.any() and stride <= _MOST_STRIDE and count >= stride * _FEWEST_SAMPLES:
         defects = checked(stride)
         if stride == 4:  # Where noise is slight, it is no reason to thin out the samples of fine detail.

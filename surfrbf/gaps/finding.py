@@ -43,7 +43,7 @@ def find_gaps(tiling: Tiling, field: Field, sizing: SizingField, samples: Sample
     """A scene always has a border. Most solids have no gap too wide for the blocks, and a coarse mesh shows that."""
     if closed:
         coarse = _find_with_cells(tiling, field, sizing, samples, _COARSE)
-        if not (coarse.unsupported & (coarse.depths > samples.spacings[coarse.triangles].max(axis=1))).any():
+        if not (coarse.unsupported & (coarse.depths > NEAR * samples.spacings[coarse.triangles].max(axis=1))).any():
             return coarse._replace(unsupported=np.zeros_like(coarse.unsupported))
     return _find_with_cells(tiling, field, sizing, samples, NEAR)
 

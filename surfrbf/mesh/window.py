@@ -119,7 +119,7 @@ def mesh_region(
         pins.append(neck_pins(whole, labels, support * are_supported(support, layout.stride), samples))
         if outline is None:
             pins.append(false_handle_pins(whole, labels, samples, cube, closed=not region.cell[3]))
-            pins.append(bulge_pins(vertices[(support > 0)[labels]], samples))
+            pins.append(bulge_pins(vertices if support.all() else vertices[(support > 0)[labels]], samples))
     return Meshed(_patch(whole, own, marched, ends, labels, support), np.vstack(pins), int(np.count_nonzero(own)))
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from surfrbf.cloud.neighborhoods import NEIGHBORS
 from surfrbf.cloud.samples import Samples
-from surfrbf.core.arrays import Floats, subsample
+from surfrbf.core.arrays import SUBSAMPLE, Floats, subsample_runs
 from surfrbf.mesh.extract.trim import NEAR
 from surfrbf.mesh.topology.handles import pins_at
 from surfrbf.space.neighbors import nearest
@@ -13,7 +13,7 @@ from surfrbf.space.winding import winding_numbers
 
 def bulge_pins(vertices: Floats, samples: Samples) -> Floats:
     """(k, 5) at vertices that no sample supports, and that are plainly outside or inside by the winding number."""
-    spots = subsample(vertices).copy()
+    spots = subsample_runs(vertices, SUBSAMPLE, 4)
     found, distances = nearest(samples.dipoles.tree, spots, 1)
     rows = np.flatnonzero(distances > NEAR * samples.spacings[found[:, 0]])
     around = nearest(samples.dipoles.tree, spots[rows], NEIGHBORS)[0]  # The nearest may be dense by chance.
