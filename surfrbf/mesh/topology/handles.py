@@ -8,19 +8,16 @@ import numpy as np
 
 from surfrbf.cloud.neighborhoods import NEIGHBORS
 from surfrbf.cloud.samples import Samples
-from surfrbf.compute.jit import kernel, unsigned
-from surfrbf.compute.threads import spread
-from surfrbf.core.arrays import Flags, Floats, Indices, Singles
+from surfrbf.core.arrays import Floats, Indices, Singles
 from surfrbf.core.geometry import Mesh
 from surfrbf.mesh.topology.loops import short_loops
 from surfrbf.mesh.topology.parts import on_border
 from surfrbf.space.neighbors import nearest
-from surfrbf.space.vectors import dot, dots, minus, triple, units
+from surfrbf.space.vectors import dots, units
 
 _LONGEST = 20.0  # In spacings: a handle with a longer girth is taken as real,
 _SHORTEST = 6.0  # and one with a shorter girth as false, whatever the samples say.
 SUPPORTED = 0.7  # Between them, the mean cosine of its normals with the nearest samples' decides.
-_CURVED = 0.3  # Radians between the ends of an edge; some edge turns more on a loop of up to 20 of them.
 PUSH = 0.25  # In spacings: how far past zero the function is asked to go along the loop.
 _SLACK = 0.1  # A pin's allowed error, as a share of that. It must outweigh the few points that made the handle.
 NO_PINS = np.empty((0, 5))
@@ -33,12 +30,12 @@ def false_handle_pins(mesh: Mesh, parts: Indices, samples: Samples, cube: Floats
     """
     vertices, faces, normals, pins = mesh.vertices, mesh.faces, np.asarray(mesh.normals), [NO_PINS]
     if _plainly_has_no_handle(faces, parts, closed):
-        return pins[0]
-    curved = np.zeros(len(vertices), bool)
-    spread(_mark_curved, len(faces), 1 << 17, faces, normals, curved)
-    starts = np.flatnonzero(curved)
-    spacings = samples.spacings[nearest(samples.dipoles.tree, vertices[starts], 1)[0][:, 0]]
-    lengths, marks = short_loops(vertices, faces, starts, _LONGEST * spacings.astype(float))
+        return NO_PINS
+
+    def longest(spots: Floats) -> Singles:
+        return _LONGEST * samples.spacings[nearest(samples.dipoles.tree, spots, 1)[0][:, 0]]
+
+    lengths, marks = short_loops(vertices, faces, longest)
     loops = vertices[marks]
     found = nearest(samples.dipoles.tree, loops.reshape(-1, 3), 1)[0].reshape(marks.shape)
     spacings, middles = samples.spacings[found].mean(axis=1), loops.mean(axis=1)
@@ -70,12 +67,3 @@ def _plainly_has_no_handle(faces: Indices, parts: Indices, closed: bool) -> bool
     """Whether the Euler number is that of spheres and disks. Handles and further borders only lower it."""
     border = parts[:0] if closed else parts[on_border(faces, len(parts))]
     return 2 * len(parts) - len(faces) - len(border) == 4 * (parts.max() + 1) - 2 * len(set(border.tolist()))
-
-
-@kernel
-def _mark_curved(start: int, stop: int, faces: Indices, normals: Singles, curved: Flags) -> None:
-    for face in range(start, stop):
-        a, b = unsigned(faces[face, 0]), unsigned(faces[face, 1])
-        turn = minus(triple(normals, a), triple(normals, b))
-        if dot(turn, turn) > _CURVED**2:
-            curved[a] = True

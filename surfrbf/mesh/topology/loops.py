@@ -5,6 +5,7 @@ mesh in two. A search outward from a vertex has found a handle when two of its p
 Half-edge 3f + c runs from corner c of face f to the next corner.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -39,8 +40,11 @@ class _Search(NamedTuple):
     queue: Indices
 
 
-def short_loops(vertices: Floats, faces: Indices, starts: Ints, limits: Floats) -> tuple[Floats, Indices]:
-    """The length (k,) and the marks (k, MARKS) of each start's shortest such loop, if within its limit."""
+def short_loops(vertices: Floats, faces: Indices, limit_at: Callable[[Floats], Singles]) -> tuple[Floats, Indices]:
+    """The lengths (k,) and the marks (k, MARKS) of such loops, if they are within the limit at their place.
+
+    Each has an edge with a label, so the searches start from those alone.
+    """
     count, halves = len(vertices), faces.size
     links = _Links(
         faces.reshape(-1), np.empty(halves, np.int32), np.zeros(halves, np.int32), np.full(count, -1, np.int32)
@@ -51,8 +55,10 @@ def short_loops(vertices: Floats, faces: Indices, starts: Ints, limits: Floats) 
     entries, order = np.full(len(faces), -1, np.int32), np.empty(len(faces), np.int32)
     _span_faces(links, entries, order)
     _label(links, entries, order, np.arange(count, dtype=np.int32))
-    if not links.labels.any():
+    starts = np.unique(links.tails[links.labels != 0]).astype(np.int64)
+    if not starts.size:
         return np.empty(0), np.empty((0, MARKS), np.int32)
+    limits = limit_at(vertices[starts]).astype(float)
     lengths, marks = np.full(len(starts), np.inf), np.zeros((len(starts), MARKS), np.int32)
 
     def search(start: int, stop: int) -> None:

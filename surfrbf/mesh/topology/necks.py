@@ -45,6 +45,6 @@ def _unsampled_ends(mesh: Mesh, parts: Indices, rows: Ints, samples: Samples) ->
     parts, normals = parts[rows], np.asarray(mesh.normals)[rows]
     cosines, sizes = dots(normals, samples.normals[found]) * samples.confidence[found], np.bincount(parts)
     is_body = lengths(piece_sums(parts, normals)) < LOPSIDED * sizes
-    is_body &= np.bincount(parts, cosines * (1 - samples.clutter[found])) > SUPPORTED * sizes
+    is_body &= np.bincount(parts, cosines * (1 - samples.clutter[found])) > sizes / 2
     chosen = is_body[parts] & (cosines < SUPPORTED)
     return rows[chosen], samples.spacings[found[chosen]]
