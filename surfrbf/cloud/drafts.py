@@ -16,7 +16,7 @@ from surfrbf.cloud.sorting import Scan
 from surfrbf.cloud.strays import remove_strays
 from surfrbf.compute.threads import take_rows
 from surfrbf.compute.tiling import Tiling
-from surfrbf.core.arrays import SUBSAMPLE, Floats, Indices, Ints, Singles, slices, subsample
+from surfrbf.core.arrays import PROBES, SUBSAMPLE, Floats, Indices, Ints, Singles, slices, subsample
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import PointTree, subtree
 from surfrbf.space.vectors import dots, lengths
@@ -100,7 +100,7 @@ def _unit_or_zero(normals: Singles) -> Singles:
 
 
 def _usual_radius(tree: PointTree) -> float:
-    return float(np.median(nearest(tree, subsample(tree.points, 2000).copy(), NEIGHBORS)[1]))
+    return float(np.median(nearest(tree, subsample(tree.points, PROBES).copy(), NEIGHBORS)[1]))
 
 
 def _draft(

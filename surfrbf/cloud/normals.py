@@ -20,7 +20,7 @@ _PLAUSIBLE = 0.8  # Given normals whose typical cosine with the fitted planes is
 _PLANE_ERRORS, _ROUNDED = 4.0, 0.03
 _STEP_TO_NOISE = 1 / (0.6745 * np.sqrt(2))  # From the median difference of two normal errors to their deviation.
 _MIXED = 2.2  # A neighborhood thicker than so many deviations of the noise reaches another face.
-_CLUTTERED, _CLUTTER_RAMP = 0.75, 0.35  # The regional confidence at which clutter begins, and the drop to pure clutter.
+SURE = 0.75  # The confidence of a normal on a sheet. One with less may be fitted across a silhouette or a bush.
 
 
 class Unoriented(NamedTuple):
@@ -64,7 +64,7 @@ def clutter_of(confidence: Singles) -> Singles:
 
     The region is longer than the stretch of doubtful normals along a crease.
     """
-    return np.clip((_CLUTTERED - regional(confidence, 4 * NEIGHBORS)) / _CLUTTER_RAMP, 0, 1)
+    return np.clip(2 - regional(confidence, 4 * NEIGHBORS) * np.float32(2 / SURE), 0, 1)
 
 
 def steps_to_nearest(cloud: Neighborhoods, normals: Singles) -> Singles:

@@ -10,7 +10,7 @@ from surfrbf.cloud.clean import require_enough
 from surfrbf.cloud.contours.stack import find_stack
 from surfrbf.cloud.drafts import Assumptions, any_known, draft_tiles
 from surfrbf.cloud.neighborhoods import RUN, regional
-from surfrbf.cloud.normals import clutter_of
+from surfrbf.cloud.normals import SURE, clutter_of
 from surfrbf.cloud.orient.known import are_rays
 from surfrbf.cloud.outside.decision import Decision, decide
 from surfrbf.cloud.outside.solid import is_solid_in_dust
@@ -32,7 +32,6 @@ from surfrbf.space.winding import Dipoles, make_dipoles
 log = logging.getLogger(__name__)
 
 _DOUBLED = 0.15  # A real scene has a smaller share of its points on what look like thin walls.
-_SURE = 0.75  # The confidence of a normal on a sheet that is neither noisy nor strongly curved.
 _MOSTLY = 0.9  # With this share of its normals given, a cloud counts as having them.
 
 
@@ -144,10 +143,10 @@ def _in_solid(confidence: Singles, own: Drafted) -> tuple[Singles, Singles]:
     The winding number backs every normal. But noise sets the off-surface points far out, where those of a doubtful
     normal would round its crease.
     """
-    is_unsure, least = regional(confidence) < _SURE, 2 * regional(own.noise, 8 * RUN, share=0.1)
+    is_unsure, least = regional(confidence) < SURE, 2 * regional(own.noise, 8 * RUN, share=0.1)
     noise, backed = (
         np.where(is_unsure & (own.strides == 1), np.minimum(own.noise, least), own.noise),
-        confidence.clip(_SURE),
+        confidence.clip(SURE),
     )
     doubted = np.maximum(np.where(is_unsure, backed, confidence) ** 2, LEAST_SAY)
     return np.where(least > own.spacings / 8, doubted, backed), noise

@@ -14,6 +14,8 @@ from surfrbf.cloud.scale import Scales
 from surfrbf.core.arrays import Flags, Floats, Indices, Ints, Singles
 from surfrbf.space.winding import Dipoles
 
+GAP_RADIUS = 3.0  # In spacings: the smallest empty ball that makes a gap. Random points leave none so large.
+NEAR = 2.0  # In spacings. Random points leave a disk of this radius empty around 3 spots in a million.
 _LEAST_NOISE = 0.45  # Of the roughness. With estimated normals, the steps of quantized points can all be zero.
 _DOUBTED, _BACKED = 0.28, 0.85  # The mean strength of the votes around a normal for no confidence in it, and for full.
 _CONVEX = 0.05  # The evidence that a rod's normal points outside: the votes around a narrow bore can outweigh it.

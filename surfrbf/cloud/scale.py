@@ -61,7 +61,7 @@ def choose_scales(cloud: Neighborhoods, with_thin_walls: bool) -> Scales:
     def thinned(stride: int) -> tuple[Neighborhoods, Singles]:
         facing = None if cloud.facing is None else cloud.facing[::stride].copy()
         level = cloud if stride == 1 else find_neighborhoods(build_tree(cloud.tree.points[::stride].copy()), facing)
-        return level, _regional_defects(level, max(RUN // stride, 2 * NEIGHBORS))
+        return level, _regional_defects(level, stride)
 
     def checked(stride: int) -> Singles:
         level, defects = thinned(stride)
@@ -100,12 +100,16 @@ def defects_of(cloud: Neighborhoods) -> Singles:
     return (shapes[ROUGHNESS] + np.float32(_ELONGATION) * shapes[LENGTH]) / shapes[BREADTH]
 
 
-def _regional_defects(cloud: Neighborhoods, run: int) -> Singles:
-    """A region of sheets may hold a stretch of line, which shows in all the near neighbors of its points."""
-    medians, shapes = regional(defects_of(cloud), run), cloud.planes.shapes
-    elongations = np.float32(_ELONGATION) * shapes[LENGTH] / shapes[BREADTH]
-    rows = np.flatnonzero(elongations > np.maximum(medians, SHEET))
-    medians[rows] = np.maximum(medians[rows], elongations[cloud.neighbors[rows, : NEIGHBORS // 2]].min(axis=1))
+def _regional_defects(cloud: Neighborhoods, stride: int) -> Singles:
+    """A region of sheets may hold a stretch of line, which shows in all the near neighbors of its points.
+
+    So does a bush, once it is thinned until the ground outnumbers it. Unthinned, so would a crease.
+    """
+    defects, shapes = defects_of(cloud), cloud.planes.shapes
+    medians = regional(defects, max(RUN // stride, 2 * NEIGHBORS))
+    own = defects if stride > 1 else np.float32(_ELONGATION) * shapes[LENGTH] / shapes[BREADTH]
+    rows = np.flatnonzero(own > np.maximum(medians, SHEET))
+    medians[rows] = np.maximum(medians[rows], own[cloud.neighbors[rows, : NEIGHBORS // 2]].min(axis=1))
     return medians
 
 

@@ -13,6 +13,8 @@ Bytes = NDArray[np.uint8]
 Flags = NDArray[np.bool_]
 
 SUBSAMPLE = 20_000  # Rows enough for a mean or a median that is good to a percent.
+PROBES = 2000  # Rows enough for a share that is good to a percent, where each takes a search.
+NEWTON_STEPS = 5  # Enough to settle on a level set from a few spacings away.
 
 
 def as_rows(values: ArrayLike, name: str, kind: DTypeLike | None, count: int | None = None) -> np.ndarray:

@@ -9,13 +9,13 @@ from surfrbf.gaps.finding import CREASE
 from surfrbf.gaps.membrane import Membrane, joined, widest_cells
 from surfrbf.gaps.rim import Rim
 from surfrbf.gaps.solid_angle import heights
+from surfrbf.mesh.extract.layout import CORNER
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.octree import DEEPEST, OCTANTS
 from surfrbf.space.tree import subtree
 from surfrbf.space.vectors import dots
 from surfrbf.space.winding import winding_numbers
 
-_CORNER = 2.0  # In half-sides: a membrane this close to a cube's middle may cut a corner.
 _NEWTON_STEPS = 2
 
 
@@ -42,7 +42,7 @@ def crossed_cells(rim: Rim, samples: Samples, cube: Floats, finest: float = 0.0)
         on = is_fine & (np.abs(above) <= half * upright)
         feet = middles[on] - above[on, None] * normals[on]
         found.append(Membrane(feet, normals[on], 2 * half / np.sqrt(upright[on]), beside[on], depths[on]))
-        split = ~is_fine & (np.minimum(np.abs(above), depths / 2) < _CORNER * half)
+        split = ~is_fine & (np.minimum(np.abs(above), depths / 2) < CORNER * half)
         if not split.any():
             break
         half /= 2

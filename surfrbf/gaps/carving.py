@@ -5,11 +5,11 @@ The new wall is where a ball that rolls around the bundle of rays touches it, as
 
 import numpy as np
 
-from surfrbf.cloud.samples import Samples
+from surfrbf.cloud.samples import GAP_RADIUS, Samples
 from surfrbf.core.arrays import Floats
 from surfrbf.gaps.membrane import Membrane, joined, one_to_a_cell
 from surfrbf.gaps.rays import Rays
-from surfrbf.mesh.extract.trim import GAP_RADIUS, MARGIN
+from surfrbf.mesh.extract.trim import MARGIN
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.ordering import index_points
 from surfrbf.space.vectors import lengths, units

@@ -10,7 +10,7 @@ from surfrbf.cloud.samples import Samples
 from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Floats, Indices
 from surfrbf.gaps.membrane import Membrane
-from surfrbf.rbf.field import Field, evaluate
+from surfrbf.rbf.field import Field, projected
 from surfrbf.rbf.fit import fit_field
 from surfrbf.rbf.rows import MOST_POINTS
 from surfrbf.rbf.targets import make_targets
@@ -23,23 +23,12 @@ from surfrbf.space.vectors import lengths
 from surfrbf.space.winding import make_dipoles
 
 _BAND = 0.1  # Of the gap's width: enough to show the curvature that carries across it.
-_NEWTON_STEPS = 6
 
 
 def continued(membrane: Membrane, corners: Floats, samples: Samples) -> Membrane:
     """The membrane across one gap, moved onto the surface that continues the samples around its `corners`."""
-    return projected(membrane, _fit_around(corners, samples))
-
-
-def projected(membrane: Membrane, field: Field) -> Membrane:
-    """Moved onto the zero set by Newton's method, without the points that do not settle there."""
-    points = membrane.points
-    for _ in range(_NEWTON_STEPS):
-        probed = evaluate(field, points).astype(float)
-        slopes = lengths(probed[:, 1:])
-        above, normals = probed[:, 0] / slopes, probed[:, 1:] / slopes[:, None]
-        points = points - np.clip(above, -membrane.depths / 2, membrane.depths / 2)[:, None] * normals
-    return membrane._replace(points=points, normals=normals).rows(np.abs(above) < membrane.spacings / 10)
+    points, normals, steps = projected(_fit_around(corners, samples), membrane.points, membrane.depths / 2)
+    return membrane._replace(points=points, normals=normals).rows(np.abs(steps) < membrane.spacings / 10)
 
 
 def _around(corners: Floats, tree: PointTree) -> Indices:

@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.cloud.samples import Samples
+from surfrbf.cloud.samples import GAP_RADIUS, NEAR, Samples
 from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Flags, Floats, Indices, Ints, Singles
 from surfrbf.mesh.extract.layout import Layout, make_layout
 from surfrbf.mesh.extract.sizing import SizingField
-from surfrbf.mesh.extract.trim import GAP_RADIUS, NEAR
 from surfrbf.mesh.mesher import divide
 from surfrbf.mesh.topology.parts import corners_in
 from surfrbf.mesh.window import Region, march_region
@@ -22,7 +21,6 @@ from surfrbf.space.neighbors import nearest
 from surfrbf.space.vectors import dots, units
 
 CREASE = np.pi / 3  # Where a surface turns by more than this, it is no longer the same face.
-SURE = 0.8  # A normal with less confidence may be fitted across a silhouette or a bush, and vouches for no face.
 _COARSE = 5.0  # In spacings: such cells miss no gap as wide as a block, and cells of NEAR miss none at all.
 
 

@@ -4,14 +4,13 @@ from itertools import compress
 
 import numpy as np
 
-from surfrbf.cloud.samples import Samples
+from surfrbf.cloud.samples import GAP_RADIUS, Samples
 from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Floats, Ints
 from surfrbf.gaps.caps import crossed_cells, gaps_of
 from surfrbf.gaps.membrane import Membrane
 from surfrbf.gaps.rim import Rim
 from surfrbf.gaps.solid_angle import make_arcs
-from surfrbf.mesh.extract.trim import GAP_RADIUS
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.octree import ROOT, SMALLEST_ROOT, cubes_of
 from surfrbf.space.ordering import index_points

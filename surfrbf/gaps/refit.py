@@ -4,12 +4,11 @@ import logging
 
 import numpy as np
 
-from surfrbf.cloud.samples import Samples
+from surfrbf.cloud.samples import GAP_RADIUS, Samples
 from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Floats, Ints, Singles
 from surfrbf.gaps.bridges import Bridges
 from surfrbf.gaps.membrane import Membrane
-from surfrbf.mesh.extract.trim import GAP_RADIUS
 from surfrbf.rbf.blocks import FIT_REACH
 from surfrbf.rbf.fit import blocks_near
 from surfrbf.rbf.fitting import Fitting

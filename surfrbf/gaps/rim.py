@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surfrbf.cloud.samples import Samples
+from surfrbf.cloud.samples import NEAR, Samples
 from surfrbf.compute.jit import kernel
 from surfrbf.core.arrays import Floats, Indices, Ints
 from surfrbf.gaps.finding import CREASE, side_keys
 from surfrbf.gaps.solid_angle import Arcs, angles, make_arcs
-from surfrbf.mesh.extract.trim import NEAR
 from surfrbf.mesh.topology.parts import label_parts
 from surfrbf.space.ordering import index_points
 from surfrbf.space.tree import PointTree

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from surfrbf.cloud.samples import Samples
+from surfrbf.cloud.normals import SURE
+from surfrbf.cloud.samples import GAP_RADIUS, NEAR, Samples
 from surfrbf.core.arrays import Floats, Indices, Singles
-from surfrbf.gaps.finding import SURE, Gaps
-from surfrbf.mesh.extract.trim import GAP_RADIUS, NEAR
+from surfrbf.gaps.finding import Gaps
 
 _ROUGH = 0.05  # In spacings. Doubtful normals among smoother points are those of a line, such as a pole or a wire.
 _LEAFY = 0.3  # The leafiness from which a surface is a skin: that of a triangle with one corner in foliage.

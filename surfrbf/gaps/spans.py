@@ -6,11 +6,12 @@ within the hull of the rim, however it runs: around islands, or along a river th
 
 import numpy as np
 
-from surfrbf.cloud.samples import Samples
+from surfrbf.cloud.normals import SURE
+from surfrbf.cloud.samples import GAP_RADIUS, Samples
 from surfrbf.core.arrays import Flags, Floats, Indices
-from surfrbf.gaps.finding import CREASE, SURE, Gaps, side_keys
+from surfrbf.gaps.finding import CREASE, Gaps, side_keys
 from surfrbf.gaps.membrane import Membrane, joined, one_to_a_cell, widest_cells
-from surfrbf.mesh.extract.trim import GAP_RADIUS, MARGIN
+from surfrbf.mesh.extract.trim import MARGIN
 from surfrbf.mesh.topology.parts import label_parts
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.vectors import dots, lengths, units

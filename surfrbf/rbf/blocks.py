@@ -6,15 +6,14 @@ import numpy as np
 
 from surfrbf.cloud.samples import Samples
 from surfrbf.core.arrays import Flags, Floats
-from surfrbf.rbf.targets import Targets
+from surfrbf.rbf.targets import LOOSEST, Targets
 from surfrbf.space.octree import root_side
 from surfrbf.space.tree import PointTree, box_sums, build_tree
 
 FIT_REACH = 1.45  # A block is fitted to the points within this many half-sides of its middle.
-_EXACT_POINTS = 180  # For exact data. The cost of a point grows with its square; with fewer, thin parts break up.
+EXACT_POINTS = 180  # For exact data. The cost of a point grows with its square; with fewer, thin parts break up.
 _POINTS_PER_NOISE = 1100  # Further points for noise of one spacing: averaging it out takes a wider view.
 _POINTS_PER_TOLERANCE = 8000  # Likewise for a loose tolerance, under which a block needs few centers for its points.
-_DEFAULT_TOLERANCE = 0.015  # In spacings: what _EXACT_POINTS suits.
 _MOST_POINTS = 1400
 _FEWEST_SAMPLES = 80  # On scan lines, a block must span several lines however many points that is.
 _ALL_COUNTED, _MOST_STRIDE = 50_000, 4  # Beyond so many samples, counting some of them is close enough.
@@ -33,8 +32,8 @@ def block_loads(samples: Samples, targets: Targets, rows: slice) -> BlockLoads:
     some = slice(rows.start, rows.stop, min(1 + len(samples.spacings) // _ALL_COUNTED, _MOST_STRIDE))
     spacings, strides = samples.spacings[some], samples.strides[some]
     fine = spacings / np.sqrt(strides, dtype=np.float32)
-    slack = _POINTS_PER_TOLERANCE * (targets.tolerances[some] / fine - _DEFAULT_TOLERANCE)
-    points = np.minimum(_EXACT_POINTS + np.maximum(_POINTS_PER_NOISE * targets.noise[some] / fine, slack), _MOST_POINTS)
+    slack = _POINTS_PER_TOLERANCE * (targets.tolerances[some] / fine - LOOSEST)
+    points = np.minimum(EXACT_POINTS + np.maximum(_POINTS_PER_NOISE * targets.noise[some] / fine, slack), _MOST_POINTS)
     capacity = np.maximum(points / strides, _FEWEST_SAMPLES)
     tree = build_tree(samples.dipoles.tree.points[some].copy())
     return BlockLoads(tree, some.step / capacity, spacings * np.sqrt(_TYPICAL_FILL * capacity) / FIT_REACH)

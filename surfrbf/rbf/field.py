@@ -23,10 +23,10 @@ from surfrbf.compute.lanes import (
     where,
 )
 from surfrbf.compute.threads import in_pieces
-from surfrbf.core.arrays import Floats, Indices, Ints, Singles
+from surfrbf.core.arrays import NEWTON_STEPS, Floats, Indices, Ints, Singles
 from surfrbf.space.octree import DEEPEST, Octree
 from surfrbf.space.packets import Packet, dot, put, take
-from surfrbf.space.vectors import Triple, triple
+from surfrbf.space.vectors import Triple, lengths, triple
 
 SUPPORT = 1.3  # A block's weight reaches zero this many half-sides from its middle,
 _PLATEAU = 2 - SUPPORT  # and is full up to here, so that two equal blocks' weights sum to one.
@@ -57,6 +57,16 @@ def evaluate(field: Field, points: Floats) -> Singles:
     result = np.empty((len(points), 4), np.float32)
     in_pieces(lambda a, b: _evaluate(a, b, field, points, result, *workspace(GROUP)), len(points), 64 * GROUP)
     return result
+
+
+def projected(field: Field, points: Floats, limits: Floats | Singles) -> tuple[Floats, Floats, Floats]:
+    """The points moved onto the zero set in steps of at most their `limits`; the normals there; and the last steps."""
+    for _ in range(NEWTON_STEPS):
+        probed = evaluate(field, points).astype(float)
+        slopes = lengths(probed[:, 1:])
+        above, normals = probed[:, 0] / slopes, probed[:, 1:] / slopes[:, None]
+        points = points - np.clip(above, -limits, limits)[:, None] * normals
+    return points, normals, above
 
 
 def spans_of(counts: Ints) -> Ints:

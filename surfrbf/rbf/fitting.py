@@ -10,7 +10,7 @@ from surfrbf.cloud.samples import Samples
 from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Floats, Ints
 from surfrbf.rbf.basis import LINEAR
-from surfrbf.rbf.blocks import BlockLoads, block_loads, block_root, overfull
+from surfrbf.rbf.blocks import EXACT_POINTS, BlockLoads, block_loads, block_root, overfull
 from surfrbf.rbf.field import Field
 from surfrbf.rbf.fit import fit_cubes, fit_field
 from surfrbf.rbf.targets import Targets
@@ -20,7 +20,6 @@ from surfrbf.space.regions import find_regions
 from surfrbf.space.tree import PointTree, running_sums
 
 _POINTS_PER_BLOCK = 20  # Roughly: it sizes a job.
-_POINTS_PER_LOAD = 180  # In a full block, at least.
 
 
 def fit_regions(tiling: Tiling, samples: Samples, targets: Targets) -> Field:
@@ -28,9 +27,7 @@ def fit_regions(tiling: Tiling, samples: Samples, targets: Targets) -> Field:
     store, counted = tiling.store, _count_loads(tiling, samples, targets)
     side, tree = block_root(counted), counted.tree
     loads = store.running_sums(running_sums(counted.loads[rows]) for rows in tiling.tiles(len(counted.loads)))
-    top, regions, shares = find_regions(
-        side, tree, loads, tiling.tile / _POINTS_PER_LOAD, partial(overfull, tree, loads)
-    )
+    top, regions, shares = find_regions(side, tree, loads, tiling.tile / EXACT_POINTS, partial(overfull, tree, loads))
     count, table = len(top.children), store.table()
     linear, spans = np.zeros((count, LINEAR), np.float32), np.zeros((count, 2), np.int64)
     table.add(**top._asdict(), linear=linear, spans=spans)
@@ -81,7 +78,7 @@ class Fitting:
     def split_around(self, blocks: Ints, added: PointTree) -> Ints:
         """The blocks, with those that further points would overfill split until they hold them."""
         tiles = self.tiling.tiles(len(added.points))
-        shares = (np.full(rows.stop - rows.start, 1 / _POINTS_PER_LOAD) for rows in tiles)
+        shares = (np.full(rows.stop - rows.start, 1 / EXACT_POINTS) for rows in tiles)
         loads, done = self.tiling.store.running_sums(map(running_sums, shares)), []
         while len(blocks):
             cubes = self.field.octree.cubes[blocks]

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from surfrbf.cloud.clean import FEWEST_POINTS
 from surfrbf.cloud.samples import Samples
 from surfrbf.compute.jit import flag, inline, signed, step
 from surfrbf.compute.lanes import WIDTH, bits, largest, maximum, minimum, ramp, splat, store, where
@@ -47,7 +48,6 @@ _ANCHOR_SPACINGS = 2.0  # Closer to the data than this, an anchor's distance is 
 _WINDING_SLOPE = 3.0  # From the winding number's offset from a half to the sine of the angle above a hole's rim.
 _SURE = 0.6  # An anchor with a smaller sine lies in a gap of the data, near the surface that will bridge it.
 _SURE_WEIGHT, _UNSURE_WEIGHT = 2.0, 0.3  # Over the anchor's distance.
-_FEW_POINTS = 20  # With fewer, a block needs context as one in a gap does.
 _CONTEXT_REACH = 3.0  # In half-sides.
 _CONTEXT_ERROR = 0.01  # In half-sides, at one half-side outside the block's cube; it grows with the square.
 _CONTEXT_OFFSET = 0.1  # In half-sides, at least.
@@ -279,7 +279,7 @@ def fill_rows(samples: Samples, targets: Targets, block: Block, found: Indices, 
         scales = Scales(0.0, 0.0, _FINEST, _FINEST)
     count, in_gap = _anchor_rows(samples, targets.closed, block, scales, rows, last_pair)
     if (in_gap and targets.closed) or (
-        points > 0 and len(near) < _FEW_POINTS
+        points > 0 and len(near) < FEWEST_POINTS
     ):  # An open scene's gaps are small, or stay open.
         count = _context_rows(samples, block, scales, found[1], rows, count)
     count = _pad(rows, _pin_rows(targets.pins, block, rows, count))

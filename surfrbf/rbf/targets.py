@@ -17,7 +17,7 @@ from surfrbf.space.vectors import Triple, dot, minus, triple
 NOISE_BOUND = 3.0  # Standard deviations: how far noise may put a point off the surface.
 # The default tolerance, in spacings: a share of the roughness, since detail that the points do not resolve costs more
 # than that anyway; never looser than the mesh's own error, nor much tighter.
-_TIGHTEST, _LOOSEST, _OF_ROUGHNESS = 0.003, 0.015, 0.7
+_TIGHTEST, LOOSEST, _OF_ROUGHNESS = 0.003, 0.015, 0.7
 _NEGLIGIBLE = 0.7  # Noise under this share of the tolerance is curvature that its estimate did not cancel.
 _REACHABLE = 2.5  # Standard deviations: a tighter accuracy could only be met by following the noise.
 _LOOSEST_ASKED = 0.2  # In spacings: with more, neighboring blocks disagree enough to show.
@@ -78,12 +78,12 @@ def make_targets(
 def _allowed_errors(samples: Samples, rows: slice, accuracy: float | None, smoothing: float) -> dict[str, Singles]:
     noise, roughness = samples.noise[rows], samples.roughness[rows]
     fine = samples.spacings[rows] / np.sqrt(samples.strides[rows], dtype=np.float32)
-    tolerances = np.minimum(_LOOSEST * fine, _TIGHTEST * fine + _OF_ROUGHNESS * roughness)
+    tolerances = np.minimum(LOOSEST * fine, _TIGHTEST * fine + _OF_ROUGHNESS * roughness)
     if smoothing > 1:  # Exact data get no penalty to multiply, so their roughness then counts as noise.
         noise = np.maximum(noise, roughness + tolerances)
     if accuracy:
         tolerances = np.minimum(_LOOSEST_ASKED * fine, np.float32(accuracy))
-    noise = noise * np.float32(np.sqrt(smoothing)) * (noise > _NEGLIGIBLE * np.minimum(tolerances, _LOOSEST * fine))
+    noise = noise * np.float32(np.sqrt(smoothing)) * (noise > _NEGLIGIBLE * np.minimum(tolerances, LOOSEST * fine))
     return {"noise": noise, "tolerances": tolerances}
 
 

@@ -77,3 +77,25 @@ def test_ribbons_along_the_rays_are_no_sheets_and_no_rods():
     scales = choose_scales(cloud, True)
     assert np.median(np.abs(cloud.planes.normals[:, 2])) < 0.1
     assert scales.strides.min() >= 16 and not scales.rods.rows.size
+
+
+def test_a_spacing_is_hardly_larger_at_a_border():
+    cloud = around(sheets([0], 40_000))
+    spacings, at_border = level_areas(cloud)[1], np.abs(cloud.tree.points[:, :2] - 0.5).max(axis=1) > 0.499
+    assert np.median(spacings[inner(cloud)]) == pytest.approx(1 / 200, rel=0.03)
+    assert np.median(spacings[at_border]) < 1.2 / 200
+
+
+def test_a_sparse_wall_under_a_dense_roof_keeps_its_own_plane():
+    wall = np.random.default_rng(1).random((150, 3)) * [0, 1, 0.4] + [0, 0, 0.1]
+    cloud = around(np.vstack([sheets([0], 8000), wall]))
+    heights = cloud.tree.points[:, 2]
+    under_eaves = (heights > 0.42) & (heights < 0.47)
+    assert under_eaves.sum() > 10 and np.mean(np.abs(cloud.planes.normals[under_eaves, 0]) > 0.99) > 0.8
+
+
+def test_a_stretch_of_line_among_sheets_is_thinned():
+    tracks = grid(np.linspace(0, 1, 250), np.r_[np.linspace(0, 0.45, 46), 0.5, np.linspace(0.55, 1, 46)], [0.5])
+    cloud = around(tracks + np.random.default_rng(0).normal(0, 1e-5, tracks.shape))
+    strides, across = choose_scales(cloud, True).strides, np.abs(cloud.tree.points[:, 1] - 0.5)
+    assert np.mean(strides[across < 0.01] > 1) > 0.9 and np.mean(strides[across > 0.1] > 1) < 0.01

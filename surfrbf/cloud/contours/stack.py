@@ -6,11 +6,10 @@ import numpy as np
 
 from surfrbf.cloud.contours.trace import Loop, means, trace
 from surfrbf.cloud.neighborhoods import NEIGHBORS
-from surfrbf.core.arrays import Flags, Floats, Ints, subsample_runs
+from surfrbf.core.arrays import PROBES, Flags, Floats, Ints, subsample_runs
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import PointTree
 
-_PROBED = 2000  # Points enough for medians good to a percent.
 _REGION = 10_000  # Consecutive points: they cross several slices, and are near enough to forgive a rough normal.
 _CURVES = 3.15  # A neighborhood's radius in steps: up to 3 on a surface, and up to 8 along a curve.
 _CHORD_RANKS = (3, -1)  # Near neighbors are in the same slice even if slices are close; far ones outreach jitter.
@@ -41,7 +40,7 @@ class Stack(NamedTuple):
 
 def find_stack(tree: PointTree) -> Stack | None:
     """The closed contours on parallel planes, far apart, if most points lie on such."""
-    points, some = tree.points, subsample_runs(tree.points, _PROBED)
+    points, some = tree.points, subsample_runs(tree.points, PROBES)
     neighbors, radii = nearest(tree, some, NEIGHBORS)
     step = float(np.median(np.linalg.norm(points[neighbors[:, 2]] - some, axis=1)))
     if np.median(radii) < _CURVES * step:

@@ -13,7 +13,7 @@ _RARE = 2e-5  # Knife edges cause this share of conflicts among correct normals.
 _NEARLY_ALL = 0.998  # If this share of the given normals holds, the fit can do without the rest.
 _COMMON = 0.1  # With this share of conflicts, the given sides are arbitrary.
 _OF_FILE, _OF_RAY = 0.45, 1.5  # Squared, on an edge: neighbors can outvote a stray flipped normal, but never a ray.
-_GRAZING = 0.15  # A normal with a smaller cosine to a ray may point either way.
+GRAZING = 0.15  # A normal with a smaller cosine to a ray may point either way.
 GUESS = 1e-3  # The weight of weak evidence: it turns a piece as a whole, and parts one only where the votes are faint.
 _MOST_HIDDEN = 0.25  # One scan hides a few of its points along its silhouettes; merged scans hide half or more.
 
@@ -39,7 +39,7 @@ def known_sides(
 
 def facing(vectors: Singles, ways: Floats) -> Singles:
     """(n,) 1 where a vector plainly faces along its way, -1 where it faces away, and less where it is edge on."""
-    cosines = dots(vectors, units(ways)) / _GRAZING
+    cosines = dots(vectors, units(ways)) / GRAZING
     return np.clip(cosines * np.abs(cosines), -1, 1).astype(np.float32)
 
 

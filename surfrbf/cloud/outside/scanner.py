@@ -6,14 +6,14 @@ mixture one at a time, each where it most raises the likelihood of the points.
 
 import numpy as np
 
-from surfrbf.core.arrays import Floats, Singles, subsample
+from surfrbf.cloud.orient.known import GRAZING
+from surfrbf.core.arrays import PROBES, Floats, Singles, subsample
 from surfrbf.space.vectors import lengths
 
-_PROBED, _CANDIDATES, _MOST_STATIONS = 2000, 24, 8
+_CANDIDATES, _MOST_STATIONS = 24, 8
 _ROUNDS = 5  # Each halves the search radius.
 _SHARES = 0.15, 0.9  # Of the points, for a new station: it is one of many, or the only one.
 _VARIED = 0.5  # The standard deviation of log density below which it says nothing. Random points have half of this.
-_LEAST_COSINE = 0.1  # A smaller one is mostly the error of a normal, or of a position.
 
 
 def find_stations(points: Floats, normals: Singles, areas: Singles, counts: Floats, left: float) -> Floats:
@@ -22,7 +22,7 @@ def find_stations(points: Floats, normals: Singles, areas: Singles, counts: Floa
     They must also explain it better than a steady trend along one direction does. Each sample stands for one
     of the `areas`, and for one of the `counts` of points.
     """
-    points, normals, areas, counts = (subsample(each, _PROBED) for each in (points, normals, areas, counts))
+    points, normals, areas, counts = (subsample(each, PROBES) for each in (points, normals, areas, counts))
     areas, counts, stations = areas / areas.sum(), counts / counts.sum(), np.empty((0, 3))
     if (plain := _deviation(counts / areas, counts)) < _VARIED:
         return stations
@@ -57,8 +57,8 @@ def _densities(stations: Floats, points: Floats, normals: Singles, areas: Floats
     ranges = lengths(rays)
     cosines = np.einsum("knc,nc->kn", rays, normals) / ranges
     sides = np.sign(cosines @ areas)[:, None]  # A station sees one side of a surface.
-    incidences = np.maximum(cosines * sides, _LEAST_COSINE)
-    densities = incidences / (ranges * np.maximum(lengths(rays[..., :2]), _LEAST_COSINE * ranges))
+    incidences = np.maximum(cosines * sides, GRAZING)
+    densities = incidences / (ranges * np.maximum(lengths(rays[..., :2]), GRAZING * ranges))
     return densities / (densities @ areas)[:, None]
 
 

@@ -7,8 +7,8 @@ from surfrbf.cloud.orient.known import GUESS, facing
 from surfrbf.cloud.orient.visibility import SKY, hidden_from
 from surfrbf.cloud.outside.problem import Problem
 from surfrbf.cloud.outside.scanner import find_stations
-from surfrbf.cloud.outside.solid import LOPSIDED, PROBES, piece_sums
-from surfrbf.core.arrays import Floats, Singles, subsample
+from surfrbf.cloud.outside.solid import LOPSIDED, piece_sums
+from surfrbf.core.arrays import PROBES, Floats, Singles, subsample
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.ordering import index_points
 from surfrbf.space.vectors import dots, units

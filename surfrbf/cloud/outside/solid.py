@@ -7,12 +7,12 @@ import numpy as np
 
 from surfrbf.cloud.orient.visibility import SKY
 from surfrbf.cloud.outside.problem import Problem
-from surfrbf.core.arrays import Floats, Indices, Ints, Singles
+from surfrbf.core.arrays import PROBES, Floats, Indices, Ints, Singles
 from surfrbf.space.smooth_winding import smooth_winding
 from surfrbf.space.vectors import dots, units
 from surfrbf.space.winding import make_dipoles, winding_numbers
 
-PROBES, _PIECE_PROBES = 1024, 16
+_PIECE_PROBES = 16
 _LEAK = 0.045  # The winding number just outside a solid is 0; it falls to about -0.05 when a tenth is missing.
 _ACROSS = 0.4  # A probe with a higher winding number has crossed a narrow gap into another part.
 _STRAYING = 0.15  # Where normals are turned at random, the leaks cancel, but the numbers stray this far from 0.

@@ -7,7 +7,7 @@ import numpy as np
 
 from surfrbf.cloud.neighborhoods import NEIGHBORS
 from surfrbf.compute.tiling import Tiling
-from surfrbf.core.arrays import subsample
+from surfrbf.core.arrays import NEWTON_STEPS, subsample
 from surfrbf.core.geometry import Cloud
 from surfrbf.space.density import density
 from surfrbf.space.neighbors import nearest
@@ -20,7 +20,6 @@ _ROUND = 0.6  # A ball's least variance is over this share of its greatest; a sh
 _CENTERED = 0.22  # An inner point's offset from its ball's middle, over the spread. On a double sheet it is over 0.3.
 _INNER = 0.2  # The share of the points that have such a ball around them, in a body four voxels thick.
 _SHARP = 0.45  # A filled body ends abruptly, so nearly all points have this share of the density. Noise tails off.
-_STEPS = 4  # Of Newton's method.
 
 
 class Filling(NamedTuple):
@@ -58,7 +57,7 @@ def _skin(tree: PointTree, rows: slice, filling: Filling) -> Cloud:
     """The points near the outside, each moved down the slope of the density."""
     spots = tree.points[rows]
     spots = spots[density(tree, spots, filling.radius)[0] < 0.9 * filling.inside]
-    for _ in range(_STEPS):
+    for _ in range(NEWTON_STEPS):
         values, slopes = density(tree, spots, filling.radius)
         steps = (filling.inside / 2 - values) / lengths(slopes) / filling.radius
         spots = spots + (filling.radius * np.clip(steps, -0.3, 0.3))[:, None] * units(slopes)

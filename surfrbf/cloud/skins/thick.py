@@ -8,7 +8,7 @@ import numpy as np
 
 from surfrbf.cloud.neighborhoods import NEIGHBORS
 from surfrbf.cloud.orient.visibility import SKY, visibilities
-from surfrbf.core.arrays import Floats, Singles, subsample
+from surfrbf.core.arrays import PROBES, Floats, Singles, subsample
 from surfrbf.core.geometry import Cloud
 from surfrbf.space.density import density
 from surfrbf.space.neighbors import nearest
@@ -50,7 +50,7 @@ def _deviation(tree: PointTree) -> float:
 
     There the kernel's variance, R² / 11, is that of the difference of two points' heights.
     """
-    probes = subsample(tree.points, 2000).copy()
+    probes = subsample(tree.points, PROBES).copy()
     radius, before = float(np.median(nearest(tree, probes, NEIGHBORS)[1])), 3.0
     inner = density(tree, probes, radius)[0].mean() - 1
     while True:

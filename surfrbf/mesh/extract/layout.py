@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.compute.tiling import Tiling
-from surfrbf.core.arrays import Flags, Floats, Ints
+from surfrbf.core.arrays import SUBSAMPLE, Flags, Floats, Ints
 from surfrbf.mesh.extract.sizing import TRIANGLES_PER_CELL, SizingField
 from surfrbf.rbf.field import Field, evaluate
 from surfrbf.space.octree import Octree, root_side
@@ -15,9 +15,8 @@ from surfrbf.space.vectors import lengths
 BRICK = 8  # Cells along a brick's side.
 _MARGIN = 1.2  # A brick's size follows the sites within this many half-sides of its middle.
 _SEED_REACH = 1 + 1.1 / BRICK  # A plane within half a cell of a brick's wall shows only with the brick beyond.
-_CORNER = 1.8  # In half-sides: a surface this close to a cube's middle may cut a corner.
+CORNER = 1.8  # In half-sides: a surface this close to a cube's middle may cut a corner.
 _GAP, _SPARSER = 1.5, 0.9  # Random points leave gaps of so many spacings, which are taken at this quantile.
-_SUBSAMPLE = 250_000  # The root is chosen on a subsample of this many sites.
 
 
 class Layout(NamedTuple):
@@ -45,7 +44,7 @@ class Layout(NamedTuple):
             rows = np.flatnonzero(~coarse & ((2 * halves / BRICK) ** 2 > 2 * cell**2))
             rows = rows[box_sums(self.tree, self.densities, middles[rows], halves[rows] + reach)[:, 0] > 0]
             probed = evaluate(self.field, middles[rows])
-            coarse[rows] = np.abs(probed[:, 0]) < _CORNER * halves[rows] * lengths(probed[:, 1:])
+            coarse[rows] = np.abs(probed[:, 0]) < CORNER * halves[rows] * lengths(probed[:, 1:])
         return coarse
 
 
@@ -59,7 +58,7 @@ def make_layout(tiling: Tiling, field: Field, sizing: SizingField, side: float |
         return scale * sizing.sizes[rows].astype(float) if side is None else np.full(len(sizing.sizes[rows]), side)
 
     some, tiles, areas = (
-        slice(None, None, 1 + len(sizing.sizes) // _SUBSAMPLE),
+        slice(None, None, 1 + len(sizing.sizes) // SUBSAMPLE),
         tiling.tiles(len(sizing.sizes)),
         sizing.areas,
     )

@@ -4,7 +4,7 @@ import numpy as np
 
 from surfrbf.compute.jit import double, inline, kernel, signed, unsigned
 from surfrbf.compute.threads import in_pieces, spread
-from surfrbf.core.arrays import Flags, Floats, Indices, Ints, Singles
+from surfrbf.core.arrays import NEWTON_STEPS, Flags, Floats, Indices, Ints, Singles
 from surfrbf.rbf.field import GROUP, VALUE, Field, blend_group, workspace
 from surfrbf.space.vectors import cross, dot, edge
 
@@ -12,7 +12,6 @@ _RELAXATION = 0.7  # The share of the way to its neighbors' mean that a vertex m
 _BENT = 0.85  # A vertex stays where its faces' normals average to a shorter vector than this.
 _LONGEST_STEP = 0.3  # In cells: a longer Newton step could land on another sheet.
 _SETTLED = 0.02  # In cells: after a Newton step this short, the distance left is about its square.
-_NEWTON_STEPS = 5
 _FOLDED = 0.2  # A face whose normal has a lower cosine with the gradient may have been folded over by the moves.
 _SUM, _NORMAL, _AREA, _VALENCE = 0, 3, 6, 7
 
@@ -81,7 +80,7 @@ def _project(
 ) -> None:
     """Newton steps along the gradient, each for the vertices that the last one did not settle."""
     count = len(pending)
-    for _ in range(_NEWTON_STEPS):
+    for _ in range(NEWTON_STEPS):
         unsettled = 0
         for first in range(0, count, GROUP):
             size = min(GROUP, count - first)

@@ -6,7 +6,7 @@ import numpy as np
 
 from surfrbf.cloud.samples import Samples
 from surfrbf.compute.tiling import Tiling
-from surfrbf.core.arrays import Floats, Singles
+from surfrbf.core.arrays import SUBSAMPLE, Floats, Singles
 from surfrbf.core.options import FEWEST_TRIANGLES, TRIANGLES_PER_POINT
 from surfrbf.rbf.field import Field, evaluate
 from surfrbf.space.joining import TreeJoiner
@@ -18,7 +18,6 @@ from surfrbf.space.vectors import units
 TRIANGLES_PER_CELL = 3.0  # Over a piece of surface as large as a cell's face, on average over its directions.
 _STRIDE = 8  # A brick then still holds several sites.
 _WHOLE = 20_000  # The stride grows by one for each so many samples.
-_SUBSAMPLE = 250_000  # The sizes are planned on a subsample of this many sites.
 _PROBES = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]]) * (1.1 / np.sqrt(3))  # In spacings.
 _FINEST, _COARSEST = 0.4, 1.5  # Curvature moves a cell's size between these shares of the typical one.
 _PLANNED = 0.82  # The share of the budget to aim at: rounding the sizes to powers of two moves the count.
@@ -95,7 +94,7 @@ def _local_scales(field: Field, samples: Samples, rows: slice) -> LocalScales:
 
 
 def _make_plan(scales: LocalScales, points: int) -> Plan:
-    step = 1 + len(scales.areas) // _SUBSAMPLE
+    step = 1 + len(scales.areas) // SUBSAMPLE
     some = LocalScales._make(column[::step] for column in scales)
     turn, budget = float(np.mean(np.sqrt(some.turns))) ** 2, max(TRIANGLES_PER_POINT * points, FEWEST_TRIANGLES)
     triangles = step * TRIANGLES_PER_CELL * np.sum(some.areas / _relative_sizes(some, turn) ** 2)

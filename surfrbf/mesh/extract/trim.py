@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.cloud.neighborhoods import NEIGHBORS
+from surfrbf.cloud.samples import GAP_RADIUS
 from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Flags, Floats, Indices, Ints, Singles
 from surfrbf.mesh.topology.parts import corners_in, keep_vertices, on_border
@@ -20,8 +21,6 @@ from surfrbf.space.ordering import index_points
 from surfrbf.space.tree import PointTree
 from surfrbf.space.vectors import units
 
-GAP_RADIUS = 3.0  # In spacings: the smallest empty ball that makes a gap. Random points leave none so large.
-NEAR = 2.0  # In spacings: beyond this, only a sample of the same face supports the surface.
 MARGIN = 0.38  # In spacings: the border lies this far past the samples, whose spacing is a little overestimated there.
 _OUTSIDE = 0.1  # What reaches this far out of the unit cube is in a gap, however few spacings that is.
 _END_MARGIN = 0.1  # A cut keeps this share of its edge away from the ends, so that it leaves no needles.

@@ -4,17 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from surfrbf.cloud.samples import NEAR
 from surfrbf.compute.lanes import WIDTH
 from surfrbf.core.arrays import SUBSAMPLE, Flags, Floats, Indices, Singles
-from surfrbf.rbf.field import Field, evaluate
+from surfrbf.rbf.field import Field, projected
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.ordering import index_points
 from surfrbf.space.tree import PointTree
 from surfrbf.space.vectors import lengths
 
-_GAP = 2.0  # In spacings. Random points leave a disk of this radius empty around 3 spots in a million.
 _NEAR = 8  # Samples or empty balls that a spot is compared with, since the size of the nearest one is partly chance.
-_NEWTON_STEPS = 3  # Enough to bring a spot from a coarse face to within a spacing of the surface.
 
 
 class Support(NamedTuple):
@@ -38,13 +37,13 @@ def find_bridged(support: Support, spots: Floats) -> tuple[Flags, Singles]:
     a ball are bridged (a morphological opening), so that a gap counts up to its rim.
     """
     gaps = distances = _nearest(support.points, spots, 1)[1]
-    rows = np.flatnonzero(gaps > _GAP * support.spacings.min())
+    rows = np.flatnonzero(gaps > NEAR * support.spacings.min())
     if support.field is not None and rows.size:
         spots, gaps = spots.copy(), gaps.copy()
-        spots[rows] = _projected(support.field, spots[rows], gaps[rows])
+        spots[rows] = projected(support.field, spots[rows], gaps[rows])[0]
         gaps[rows] = _nearest(support.points, spots[rows], 1)[1]
     spacings = support.spacings[_nearest(support.samples, spots[rows], _NEAR)[0]].max(axis=1)
-    rows = rows[gaps[rows] > _GAP * spacings]
+    rows = rows[gaps[rows] > NEAR * spacings]
     bridged = np.zeros(len(spots), bool)
     if rows.size:
         bridged[rows] = True
@@ -57,15 +56,6 @@ def _nearest(tree: PointTree, spots: Floats, count: int) -> tuple[Indices, Singl
     copies = WIDTH if len(spots) < SUBSAMPLE else 1
     found, distances = nearest(tree, spots.repeat(copies, axis=0), min(count, len(tree.points)))
     return found[::copies], distances[::copies]
-
-
-def _projected(field: Field, spots: Floats, limits: Singles) -> Floats:
-    """Onto the zero set, which passes by the points, and so is within the limits."""
-    for _ in range(_NEWTON_STEPS):
-        found = np.nan_to_num(evaluate(field, spots))
-        slopes = lengths(found[:, 1:])
-        spots = spots - (np.clip(found[:, 0] / slopes, -limits, limits) / slopes)[:, None] * found[:, 1:]
-    return spots
 
 
 def _in_balls(spots: Floats, middles: Floats, radii: Singles) -> Flags:

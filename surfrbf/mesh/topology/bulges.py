@@ -3,9 +3,8 @@
 import numpy as np
 
 from surfrbf.cloud.neighborhoods import NEIGHBORS
-from surfrbf.cloud.samples import Samples
+from surfrbf.cloud.samples import NEAR, Samples
 from surfrbf.core.arrays import SUBSAMPLE, Floats, subsample_runs
-from surfrbf.mesh.extract.trim import NEAR
 from surfrbf.mesh.topology.handles import pins_at
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.winding import winding_numbers

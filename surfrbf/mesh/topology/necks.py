@@ -7,10 +7,9 @@ no samples that face its way. A body that truly ends does, and stays apart.
 import numpy as np
 
 from surfrbf.cloud.outside.solid import LOPSIDED, piece_sums
-from surfrbf.cloud.samples import Samples
+from surfrbf.cloud.samples import GAP_RADIUS, Samples
 from surfrbf.core.arrays import Floats, Indices, Ints, Singles
 from surfrbf.core.geometry import Mesh
-from surfrbf.mesh.extract.trim import GAP_RADIUS
 from surfrbf.mesh.topology.handles import NO_PINS, PUSH, SUPPORTED, pins_at
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import build_tree

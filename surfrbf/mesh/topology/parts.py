@@ -2,14 +2,13 @@
 
 import numpy as np
 
+from surfrbf.cloud.clean import FEWEST_POINTS
 from surfrbf.compute.jit import inline, kernel, signed, unsigned
 from surfrbf.compute.threads import spread
 from surfrbf.core.arrays import Bytes, Flags, Floats, Indices, Ints
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import build_tree
 from surfrbf.space.vectors import dots, lengths
-
-_FEWEST_SAMPLES = 20  # A part that fewer samples lie on is a speck.
 
 
 def label_parts(faces: Indices, vertices: int) -> Indices:
@@ -30,7 +29,7 @@ def support_of(vertices: Floats, labels: Indices, points: Floats) -> Ints:
 def are_supported(support: Ints, stride: int) -> Flags:
     """Which parts have enough samples to keep, less a standard error, if each point stands for `stride` samples."""
     samples = stride * support - np.sqrt(stride * (stride - 1) * support)
-    return samples >= min(_FEWEST_SAMPLES, samples.max())
+    return samples >= min(FEWEST_POINTS, samples.max())
 
 
 def are_slits(vertices: Floats, faces: Indices, labels: Indices, samples: Ints) -> Flags:
