@@ -174,7 +174,9 @@ def test_closed_terrain_is_the_ground_on_a_level_floor(sign):
     mesh = surfrbf.reconstruct(points, closed=True)
     heights, area = mesh.vertices[:, 2], np.ptp(points[:, :2], axis=0).prod()
     assert heights.max() == pytest.approx(points[:, 2].max(), abs=0.01) and heights.min() < points[:, 2].min()
-    assert mesh.report.volume == pytest.approx(area * (points[:, 2].mean() - heights.min()), rel=0.05)
+    floor = np.median(heights[mesh.normals[:, 2] < -0.99])
+    assert mesh.report.volume == pytest.approx(area * (points[:, 2].mean() - floor), rel=0.02)
+    assert floor - heights.min() < np.sqrt(area / len(points))
 
 
 @pytest.mark.parametrize("layers", [4, 6])
