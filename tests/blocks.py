@@ -18,7 +18,8 @@ from surfrbf.rbf import greedy, rows
 from surfrbf.rbf.basis import CORNERS, LINEAR
 from surfrbf.rbf.rows import PARTNER, VALUE, WEIGHT, Block, Layout, Scales
 from surfrbf.rbf.targets import make_targets
-from surfrbf.space.tree import build_tree, morton_order
+from surfrbf.space.ordering import morton_order
+from surfrbf.space.tree import build_tree
 from surfrbf.space.winding import make_dipoles
 
 MIDDLE, RADIUS = np.full(3, 0.5), 0.3

@@ -4,17 +4,18 @@ import math
 
 import numpy as np
 
-from surfrbf.core.arrays import SUBSAMPLE, Floats, subsample
+from surfrbf.core.arrays import PROBES, SUBSAMPLE, Floats, subsample, subsample_runs
 from surfrbf.errors import InputError
 from surfrbf.space.frame import Frame
-from surfrbf.space.tree import BITS
+from surfrbf.space.vectors import lengths
 
 FEWEST_POINTS = 20  # One neighborhood, and a few to spare.
 MOST_POINTS = 1 << 30  # Indices are 32-bit.
-_ABSURD = 200.0  # A point this many sizes of the cloud away would leave the rest too few bits of the Morton code.
-_THINNEST = 1e-5  # A cloud narrower than this share of its length is a line, up to float32 rounding.
+_ABSURD = 200.0  # A few points this many sizes of the cloud away are no part of it.
+_MOST_SPACINGS = 100_000_000  # Along the cloud: the deepest octree has about three cells for each.
+_THINNEST = 1e-5  # A cloud narrower than this share of its length is a line, unless its points are closer still.
 _VAST = 1e90  # Volumes must fit in float64.
-_MERGED = 0.02  # With fewer of its distinct points left, the Morton code is too coarse for the cloud.
+_MERGED = 0.02  # With fewer of its distinct points left, a cloud was too fine to tell them apart.
 _SCRAMBLE = np.array([0.1, math.e / 20, math.pi / 30])  # Gives distinct points distinct sums.
 
 
@@ -34,10 +35,11 @@ def frame_around(low: Floats, high: Floats) -> Frame:
 
 def require_surface(points: Floats, distinct: int) -> None:
     """The points are what cleaning left of a cloud of which a subsample had so many distinct ones."""
-    if len(points) < _MERGED * distinct:
-        raise InputError(f"its parts are too far apart: the cloud spans over {1 << BITS:,} of its point spacings")
+    steps = lengths(np.diff(subsample_runs(points, PROBES), axis=0))
+    if len(points) < _MERGED * distinct or (steps.size and np.quantile(steps, 1 / 4) * _MOST_SPACINGS < 1):
+        raise InputError(f"its parts are too far apart: the cloud spans over {_MOST_SPACINGS:,} of its point spacings")
     require_enough(len(points), "distinct")
-    _require_breadth(points)
+    _require_breadth(points, float(np.median(steps)))
 
 
 def require_few(count: int) -> None:
@@ -59,9 +61,9 @@ def plausible_box(distinct: Floats) -> tuple[Floats, Floats]:
     return low - margin, high + margin
 
 
-def _require_breadth(points: Floats) -> None:
+def _require_breadth(points: Floats, step: float) -> None:
     some = subsample(points)
     some = some - some.mean(axis=0)
     _, second, first = np.linalg.eigvalsh(np.einsum("ni,nj->ij", some, some))
-    if second <= _THINNEST**2 * first:
+    if second <= min(_THINNEST**2 * first, len(some) * step**2):
         raise InputError("all points are collinear: they lie on one line, to within 0.001% of its length")

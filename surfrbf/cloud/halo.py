@@ -20,7 +20,7 @@ def with_halo(tree: PointTree, tile: slice) -> Indices:
     boxes = own.boxes[small[np.diff(np.maximum.accumulate(own.links[small, STOP]), prepend=0) > 0]]
     middles, halves = (boxes[:, :3] + boxes[:, 3:]) / 2, _HALO * np.max(boxes[:, 3:] - boxes[:, :3], axis=1) / 2
     first, last = morton_codes(own.points[[0, -1]])  # A cube's codes lie between those of two corners.
-    crossing = (morton_codes(middles - halves[:, None]) < first) | (morton_codes(middles + halves[:, None]) > last)
+    crossing = (morton_codes(middles - halves[:, None]) <= first) | (morton_codes(middles + halves[:, None]) >= last)
     found = [np.empty(0, np.int32)]
     for middle, half in zip(middles[crossing], halves[crossing], strict=True):
         near = points_in(tree, middle, half, _HALO_ROOM)

@@ -23,7 +23,8 @@ from surfrbf.core.arrays import Floats, Indices, Ints
 from surfrbf.core.geometry import Cloud
 from surfrbf.space.frame import Frame, bounds, inside
 from surfrbf.space.joining import TreeJoiner
-from surfrbf.space.tree import PointTree, build_tree, morton_codes, morton_order
+from surfrbf.space.ordering import morton_order
+from surfrbf.space.tree import PointTree, build_tree, morton_codes
 
 _PER_BUCKET = 100  # Points sampled for each bucket: their sizes then differ by about a tenth.
 Box = tuple[Floats, Floats]
@@ -59,7 +60,7 @@ class Scan:
 
 
 def sort_scan(tiling: Tiling, spilled: Spilled) -> Scan:
-    """Empties the spilled table. Points closer than a two-millionth of the cloud's size may count as one."""
+    """Empties the spilled table."""
     count = spilled.table.count("points")
     require_few(spilled.read)
     require_enough(count, "finite")

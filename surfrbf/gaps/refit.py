@@ -16,7 +16,8 @@ from surfrbf.rbf.targets import make_targets
 from surfrbf.space.joining import TreeJoiner, grafted, grafted_dipoles, stacked
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.octree import Octree
-from surfrbf.space.tree import PointTree, build_tree, morton_order
+from surfrbf.space.ordering import morton_order
+from surfrbf.space.tree import PointTree, build_tree
 from surfrbf.space.winding import Dipoles, make_dipoles, winding_numbers
 
 log = logging.getLogger(__name__)

@@ -10,9 +10,9 @@ import numpy as np
 
 from surfrbf.compute.jit import inline, kernel, signed, step
 from surfrbf.compute.lanes import WIDTH, Lanes, aligned, bits, lane, splat, sqrt
-from surfrbf.compute.threads import in_pieces
 from surfrbf.core.arrays import Floats, Indices, Ints, Singles
 from surfrbf.space.packets import Packet, cross, dot, offsets, pack, scaled
+from surfrbf.space.stretches import in_stretches
 from surfrbf.space.vectors import Triple, lengths, triple
 
 _FAR = 4.0  # From this many of its radii away, an arc counts as its chord and a dipole.
@@ -48,7 +48,7 @@ def make_arcs(corners: Floats, starts: Ints) -> Arcs:
 def angles(arcs: Arcs, queries: Floats) -> Floats:
     """(q,) from -π to π, and zero on the membrane. Close to a rim, it is the angle around it; positive is outside."""
     phases = np.empty((len(queries), 2))
-    in_pieces(lambda a, b: _phases(a, b, arcs, queries, phases, aligned(3, WIDTH)), len(queries), 1 << 12)
+    in_stretches(lambda a, b: _phases(a, b, arcs, queries, phases, aligned(3, WIDTH)), queries, 1 << 12)
     return np.arctan2(phases[:, 1], -phases[:, 0])
 
 

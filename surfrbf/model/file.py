@@ -29,7 +29,7 @@ _ROUNDING = 1e-12  # A block's middle, reached by another order of sums, differs
 
 def save_parts(surface: SurfaceParts, path: str | Path, tiling: Tiling) -> None:
     sizing, outline, palette = surface.sizing, surface.outline, surface.palette
-    values = {
+    values: dict = {
         VERSION_KEY: 1,
         "corner": surface.frame.corner,
         "side": surface.frame.side,
@@ -43,6 +43,11 @@ def save_parts(surface: SurfaceParts, path: str | Path, tiling: Tiling) -> None:
         "resolution": in_units(surface.resolution, surface.diagonal, "resolution"),
         "max_faces": surface.max_faces,
     }
+    remainders = tiling.gathered(
+        len(sizing.sizes), lambda rows: sizing.tree.points[rows] - values["guide_points"][rows]
+    )
+    if remainders.any():
+        values |= {VERSION_KEY: VERSION, "guide_remainders": remainders}
     if outline is not None:
         values |= {"outline_points": outline.tree.points, "outline_spacings": outline.spacings}
         openings = outline.openings if len(outline.openings) else None
@@ -138,6 +143,8 @@ def _is_octree(splits: Bytes) -> bool:
 
 
 def _sizing(arrays: Arrays) -> SizingField:
+    if "guide_remainders" in arrays:
+        arrays = arrays | {"guide_points": arrays["guide_points"] + arrays["guide_remainders"]}
     tree, areas, sizes = _indexed(arrays, "guide_points", "guide_areas", "guide_sizes", fewest=1)
     return SizingField(tree, areas, sizes, int(arrays["guide_stride"]), int(arrays["guide_budget"]))
 

@@ -40,6 +40,7 @@ LAYOUT = {
     "block_counts": Entry("<u2", ("blocks",), 0, _MOST),
     "centers": Entry("<f4", ("centers", 4), -_WEIGHTY, _WEIGHTY),
     "guide_points": Entry("<f4", ("guides", 3), -_NEAR, _NEAR),
+    "guide_remainders": Entry("<f8", ("guides", 3), -1, 1, "guide_remainders"),
     "guide_areas": Entry("<f4", ("guides",), 0, _NEAR**2),
     "guide_sizes": Entry("<f4", ("guides",), _TINY_CELL, _NEAR),
     "guide_stride": Entry("<i8", (), 1, _MOST),

@@ -22,10 +22,10 @@ from surfrbf.compute.lanes import (
     store,
     where,
 )
-from surfrbf.compute.threads import in_pieces
 from surfrbf.core.arrays import NEWTON_STEPS, Floats, Indices, Ints, Singles
 from surfrbf.space.octree import DEEPEST, Octree
 from surfrbf.space.packets import Packet, dot, put, take
+from surfrbf.space.stretches import in_stretches
 from surfrbf.space.vectors import Triple, lengths, triple
 
 SUPPORT = 1.3  # A block's weight reaches zero this many half-sides from its middle,
@@ -55,7 +55,7 @@ class Field(NamedTuple):
 def evaluate(field: Field, points: Floats) -> Singles:
     """(n, 4) value and gradient; beyond the octree, 1 and none. Fastest when consecutive points lie close."""
     result = np.empty((len(points), 4), np.float32)
-    in_pieces(lambda a, b: _evaluate(a, b, field, points, result, *workspace(GROUP)), len(points), 64 * GROUP)
+    in_stretches(lambda a, b: _evaluate(a, b, field, points, result, *workspace(GROUP)), points, 64 * GROUP)
     return result
 
 

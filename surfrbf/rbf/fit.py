@@ -18,8 +18,9 @@ from surfrbf.rbf.smoothing import Systems, make_systems, solve
 from surfrbf.rbf.targets import Targets
 from surfrbf.space.frame import inside
 from surfrbf.space.octree import Octree, leaves
+from surfrbf.space.ordering import index_points
 from surfrbf.space.packets import take
-from surfrbf.space.tree import box_sums, build_tree, morton_order, running_sums
+from surfrbf.space.tree import box_sums, running_sums
 from surfrbf.space.vectors import triple
 
 # Where the points ask for more detail than a block's centers can give, least squares gives up the slope instead. A
@@ -66,7 +67,7 @@ def fit_cubes(cubes: Floats, samples: Samples, targets: Targets, looseness: floa
 
 def blocks_near(octree: Octree, points: Floats, reach: float = SUPPORT, margin: float = 0.0) -> Ints:
     """The blocks with one of the points within `reach` half-sides, plus the `margin`, of their middle."""
-    tree, running = build_tree(points[morton_order(points)]), running_sums(np.ones(len(points)))
+    tree, running = index_points(points)[0], running_sums(np.ones(len(points)))
     found, nodes = [], np.zeros(1, np.int64)
     while len(nodes):
         cubes = octree.cubes[nodes]

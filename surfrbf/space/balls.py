@@ -6,11 +6,11 @@ import numpy as np
 
 from surfrbf.compute.jit import inline, kernel
 from surfrbf.compute.lanes import WIDTH, Lanes, aligned, bits, lane, load, maximum, minimum, sqrt
-from surfrbf.compute.threads import in_pieces
 from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Flags, Floats, Singles
 from surfrbf.space.neighbors import box_distances
 from surfrbf.space.packets import Packet, dot, offsets, pack
+from surfrbf.space.stretches import in_stretches
 from surfrbf.space.tree import SKIP, START, STOP, PointTree, is_leaf
 from surfrbf.space.vectors import Triple, triple
 
@@ -32,7 +32,7 @@ def make_balls(tiling: Tiling, tree: PointTree, radii: Singles) -> Balls:
 def depths_in(balls: Balls, queries: Floats, limits: Singles) -> Singles:
     """(q,) the largest of radius minus distance over the balls, clipped to plus and minus each query's limit."""
     depths = np.empty(len(queries), np.float32)
-    in_pieces(lambda a, b: _depths(a, b, balls, queries, limits, depths, aligned(4, WIDTH)), len(queries), 1 << 14)
+    in_stretches(lambda a, b: _depths(a, b, balls, queries, limits, depths, aligned(4, WIDTH)), queries, 1 << 14)
     return depths
 
 

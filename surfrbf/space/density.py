@@ -4,10 +4,10 @@ import numpy as np
 
 from surfrbf.compute.jit import kernel
 from surfrbf.compute.lanes import WIDTH, aligned, bits, lane, maximum, splat
-from surfrbf.compute.threads import in_pieces
 from surfrbf.core.arrays import Floats, Singles
 from surfrbf.space.neighbors import box_distances
 from surfrbf.space.packets import dot, offsets, pack
+from surfrbf.space.stretches import in_stretches
 from surfrbf.space.tree import SKIP, START, STOP, PointTree, is_leaf
 from surfrbf.space.vectors import triple
 
@@ -15,8 +15,8 @@ from surfrbf.space.vectors import triple
 def density(tree: PointTree, queries: Floats, radius: float, weights: Singles | None = None) -> tuple[Floats, Floats]:
     """The sums (n,) over the tree's points, and their gradients (n, 3). Fastest when consecutive queries lie close."""
     found, weights = np.empty((len(queries), 4)), np.empty(0, np.float32) if weights is None else weights
-    in_pieces(
-        lambda a, b: _sum(a, b, tree, queries, float(radius), weights, found, aligned(3, WIDTH)), len(queries), 2048
+    in_stretches(
+        lambda a, b: _sum(a, b, tree, queries, float(radius), weights, found, aligned(3, WIDTH)), queries, 2048
     )
     return found[:, 0], found[:, 1:]
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from surfrbf.compute.jit import inline, kernel, signed, step
 from surfrbf.compute.lanes import WIDTH, Lanes, aligned, bits, load, maximum, minimum, splat, store, where
-from surfrbf.compute.threads import in_pieces
 from surfrbf.core.arrays import Floats, Indices, Singles
 from surfrbf.space.packets import Packet, dot, offsets, pack
+from surfrbf.space.stretches import in_stretches
 from surfrbf.space.tree import SKIP, START, STOP, PointTree, is_leaf
 from surfrbf.space.vectors import Triple, triple
 
@@ -26,7 +26,7 @@ def nearest(tree: PointTree, queries: Floats, count: int) -> tuple[Indices, Sing
         scratch = aligned(3, WIDTH), np.empty(256, np.int32), best[0], best[1], best[1].view(np.int32)
         _search(start, stop, tree, queries, indices, distances, *scratch)
 
-    in_pieces(search, len(queries), 1 << 13)
+    in_stretches(search, queries, 1 << 13)
     return indices, distances
 
 

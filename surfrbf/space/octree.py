@@ -9,11 +9,12 @@ import numpy as np
 from surfrbf.core.arrays import Flags, Floats, Indices, Ints
 from surfrbf.space.tree import morton_codes
 
-DEEPEST = 19  # A cell's three coordinates then fit one key, with a bit to spare for each.
+DEEPEST = 27  # The coordinates of the cells within a brick then fit 32 bits.
 SMALLEST_ROOT = 1.5  # Leaves room around the data for the surface that bridges a missing side.
 # Keeps cell walls off the cube's planes of symmetry, where a flat scan would lie exactly between two layers of cells.
 _OFF_CENTER = np.array([0.0131, 0.0173, 0.0197])
-_SHIFTS, _MASK = np.array([0, 20, 40]), (1 << 20) - 1
+# Three coordinates have more bits than a key. With these odd factors, two cells share one by a chance of 2⁻⁶⁴.
+_FACTORS = np.array([0x2545F4914F6CDD1D, 0x5851F42D4C957F2D, 0x14057B7EF767814F])
 ROOT = np.zeros(4, np.int64)
 OCTANTS = np.array([(x, y, z) for z, y, x in itertools.product((0, 1), repeat=3)])
 _DOUBLING, _STEPS = np.array([2, 2, 2, 1], np.int32), np.column_stack([OCTANTS, [1] * 8]).astype(np.int32)
@@ -59,10 +60,11 @@ def balance(splits: Ints) -> Ints:
     levels = [splits[splits[:, 3] == level] for level in range(splits[:, 3].max(initial=0) + 1)]
     for level in range(len(levels) - 1, 0, -1):
         cells = levels[level][:, :3]
-        parents = (_keys((cells + way).clip(0, 2**level - 1) >> 1) for way in 2 * OCTANTS - 1)
-        keys = np.sort(np.concatenate([_keys(levels[level - 1]), *parents]))
-        keys = keys[np.diff(keys, prepend=-1) > 0]
-        levels[level - 1] = np.column_stack([keys[:, None] >> _SHIFTS & _MASK, np.full(len(keys), level - 1)])
+        parents = [(cells + way).clip(0, 2**level - 1) >> 1 for way in 2 * OCTANTS - 1]
+        cells = np.vstack([levels[level - 1][:, :3], *parents])
+        order = np.argsort(keys := _keys(cells))
+        cells = cells[order[np.r_[True, np.diff(keys[order]) != 0]]]
+        levels[level - 1] = np.column_stack([cells, np.full(len(cells), level - 1)])
     return np.vstack(levels)
 
 
@@ -96,7 +98,7 @@ def leaves(octree: Octree) -> Ints:
     """The leaves in Morton order, so that consecutive ones lie close together."""
     nodes = np.flatnonzero(octree.children < 0)
     cells = octree.cells[nodes]
-    return nodes[np.argsort(morton_codes((cells[:, :3] + 0.5) / 2.0 ** cells[:, 3:]))]
+    return nodes[np.argsort(morton_codes((cells[:, :3] + 0.5) / 2.0 ** cells[:, 3:]), kind="stable")]
 
 
 def cubes_of(cells: Ints | Indices, side: float) -> Floats:
@@ -114,4 +116,4 @@ def _children(cells: np.ndarray) -> np.ndarray:
 
 
 def _keys(cells: Ints) -> Ints:
-    return cells[:, :3] @ (1 << _SHIFTS)
+    return cells[:, :3] @ _FACTORS

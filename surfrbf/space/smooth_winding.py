@@ -4,9 +4,9 @@ import numpy as np
 
 from surfrbf.compute.jit import inline, kernel
 from surfrbf.compute.lanes import WIDTH, Lanes, aligned, bits, lane, load, splat, sqrt
-from surfrbf.compute.threads import in_pieces
 from surfrbf.core.arrays import Floats, Singles
 from surfrbf.space.packets import Packet, dot, offsets, pack
+from surfrbf.space.stretches import in_stretches
 from surfrbf.space.tree import SKIP, START, STOP, is_leaf
 from surfrbf.space.vectors import triple
 from surfrbf.space.winding import MIDDLE, REACH, Dipoles
@@ -17,7 +17,7 @@ Sums = tuple[Lanes, Lanes, Lanes, Lanes]
 def smooth_winding(dipoles: Dipoles, queries: Floats, widths: Singles) -> tuple[Singles, Singles]:
     """The number (n,), and the way (n, 3) in which it falls: outward. Fastest when consecutive queries lie close."""
     found, padded = np.empty((len(queries), 4), np.float32), np.r_[widths, np.ones(WIDTH)].astype(np.float32)
-    in_pieces(lambda a, b: _sum(a, b, dipoles, queries, padded, found, aligned(3, WIDTH)), len(queries), 1024)
+    in_stretches(lambda a, b: _sum(a, b, dipoles, queries, padded, found, aligned(3, WIDTH)), queries, 1024)
     return found[:, 0], found[:, 1:]
 
 

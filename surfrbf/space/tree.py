@@ -37,15 +37,6 @@ def morton_codes(points: Floats) -> Ints:
     return codes
 
 
-def morton_order(points: Floats) -> Ints:
-    """The rows by rising code, and of those with the same code only the first."""
-    codes = morton_codes(points)
-    order = np.argsort(codes)
-    ranked = codes[order]
-    repeated = ranked[1:] == ranked[:-1]
-    return np.minimum.reduceat(order, np.flatnonzero(np.r_[True, ~repeated])) if repeated.any() else order
-
-
 def build_tree(points: Floats, in_morton_order: bool = True) -> PointTree:
     """Index one or more points of the unit cube. In any other order, it is only as fast as they are coherent."""
     codes = morton_codes(points) if in_morton_order else np.zeros(len(points), np.int64)

@@ -15,7 +15,7 @@ def dots(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def lengths(vectors: np.ndarray) -> np.ndarray:
     """Along the last axis; never quite zero, so that they can be divided by."""
-    return np.sqrt(np.einsum("...c,...c->...", vectors, vectors) + 1e-30)
+    return np.sqrt(np.einsum("...c,...c->...", vectors, vectors) + 1e-37)
 
 
 def units(vectors: np.ndarray) -> np.ndarray:

@@ -10,9 +10,9 @@ import numpy as np
 
 from surfrbf.compute.jit import double, inline, kernel, signed, step
 from surfrbf.compute.lanes import WIDTH, Lanes, aligned, bits, lane, minimum, splat, sqrt
-from surfrbf.compute.threads import in_pieces
 from surfrbf.core.arrays import Floats, Singles
 from surfrbf.space.packets import Packet, dot, offsets, pack
+from surfrbf.space.stretches import in_stretches
 from surfrbf.space.tree import SKIP, START, STOP, PointTree, is_leaf
 from surfrbf.space.vectors import Triple, triple
 
@@ -48,7 +48,7 @@ def refill_dipoles(dipoles: Dipoles, normals: Singles, areas: Singles, clutter: 
 
 def winding_numbers(dipoles: Dipoles, queries: Floats) -> Floats:
     numbers = np.empty(len(queries))
-    in_pieces(lambda a, b: _winding_numbers(a, b, dipoles, queries, numbers, aligned(3, WIDTH)), len(queries), 1024)
+    in_stretches(lambda a, b: _winding_numbers(a, b, dipoles, queries, numbers, aligned(3, WIDTH)), queries, 1024)
     return numbers
 
 

@@ -3,9 +3,10 @@
 import numpy as np
 
 from surfrbf.compute.jit import double, inline, kernel, signed, unsigned
-from surfrbf.compute.threads import in_pieces, spread
+from surfrbf.compute.threads import spread
 from surfrbf.core.arrays import NEWTON_STEPS, Flags, Floats, Indices, Ints, Singles
 from surfrbf.rbf.field import GROUP, VALUE, Field, blend_group, workspace
+from surfrbf.space.stretches import in_stretches
 from surfrbf.space.vectors import cross, dot, edge
 
 _RELAXATION = 0.7  # The share of the way to its neighbors' mean that a vertex moves.
@@ -25,12 +26,17 @@ def polish(field: Field, vertices: Floats, faces: Indices, cell_sizes: Singles) 
     _sum_rings(vertices, faces, rings)
     moved, normals = np.empty_like(vertices), np.empty((len(vertices), 3), np.float32)
 
+    starts: list[int] = []
+
+    def project(rows: Ints) -> None:
+        _project(field, rows, moved, normals, cell_sizes, np.empty((GROUP, 3)), *workspace(GROUP))
+
     def place(start: int, stop: int) -> None:
         _relax(start, stop, vertices, rings, moved)
-        pending, scratch = np.arange(start, stop), (np.empty((GROUP, 3)), *workspace(GROUP))
-        _project(field, pending, moved, normals, cell_sizes, *scratch)
+        project(np.arange(start, stop))
+        starts.append(start)
 
-    in_pieces(place, len(vertices), 1 << 13)
+    in_stretches(place, vertices, 1 << 13)
     suspects, retreats = np.ones(len(vertices), bool), np.zeros(len(vertices), np.int8)
     while True:
         folded = np.zeros(len(vertices), bool)
@@ -39,7 +45,9 @@ def polish(field: Field, vertices: Floats, faces: Indices, cell_sizes: Singles) 
         if not (rows := np.flatnonzero(suspects)).size:
             return moved, normals
         moved[rows], retreats[rows] = vertices[rows], retreats[rows] + 1
-        _project(field, rows[retreats[rows] == 1], moved, normals, cell_sizes, np.empty((GROUP, 3)), *workspace(GROUP))
+        rows = rows[retreats[rows] == 1]
+        for stretch in np.split(rows, np.unique(np.searchsorted(rows, starts))):
+            project(stretch)
 
 
 @kernel

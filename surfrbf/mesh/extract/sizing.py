@@ -26,6 +26,7 @@ _THINNED = 0.3  # Where the samples are thinned, detail finer than this share of
 _WRAPPING = 2.0  # The surface wraps around foliage, with this much more area than a sheet through it.
 _CLUTTERED = 1.5  # In spacings: the cells in foliage, whose finer detail is random.
 _OF_WALL = 0.7  # Of a wall's depth: rounded up to a power of two, the cells then still sample its inside.
+_ROUNDED = 2.0**-20  # Single precision moves a site by under a thirtieth of such a cell.
 _REFINED = 5  # Sites to refine around a point: enough to make their brick split.
 _REFINED_BUDGET = 2.5  # Times the budget, for each refinement: room to halve the cells on half the surface.
 
@@ -102,12 +103,12 @@ def _make_plan(scales: LocalScales, points: int) -> Plan:
 
 
 def _planned(positions: Floats, scales: LocalScales, plan: Plan) -> tuple[PointTree, Singles, Singles]:
-    """The sites are rounded to single precision, as in a model file, so that both give the same mesh."""
+    """The sites are rounded to single precision where that does no harm, so that a model file holds them in less."""
     sizes = np.maximum(plan.scale * _relative_sizes(scales, plan.turn), scales.floors)
     sizes = np.minimum(sizes, np.maximum(_OF_WALL * scales.walls, np.minimum(sizes, scales.fine) * _OF_WALL)).astype(
         np.float32
     )
-    tree, order = index_points(positions.astype(np.float32).astype(np.float64))
+    tree, order = index_points(np.where(sizes[:, None] > _ROUNDED, positions.astype(np.float32), positions))
     return tree, scales.areas[order], sizes[order]
 
 

@@ -13,7 +13,7 @@ from surfrbf.compute.lanes import WIDTH, Lanes, aligned, largest, load, maximum,
 from surfrbf.compute.threads import in_pieces
 from surfrbf.core.arrays import Floats, Indices, Ints, Singles
 from surfrbf.space import packets
-from surfrbf.space.discs import COLUMNS, box_around, cylindrical, mean_axis, rows_at, towards
+from surfrbf.space.discs import COLUMNS, HALVES, HEIGHT, RADIUS, box_around, cylindrical, mean_axis, rows_at, towards
 from surfrbf.space.packets import Packet
 from surfrbf.space.vectors import Triple, along, cross, minus, triple
 
@@ -22,6 +22,7 @@ _SLOTS = 256  # Runs in the cache: 400 kB, which a core's own cache holds.
 # with its inward normal and the inverse of its squared length.
 _CORNERS, _NORMAL, _WIDTH, _SIDES, _PER_SIDE = 0, 9, 12, 13, 4
 _ROWS = _SIDES + 3 * _PER_SIDE
+_ROUNDING = 2.0**-23  # The discs' middles and the positions are held in single precision, and err by so much.
 _TINY = 1e-37  # Keeps the terms of a face without area finite.
 
 
@@ -41,6 +42,7 @@ def bound_runs(vertices: Floats, faces: Indices) -> Floats:
     """(runs, COLUMNS) the disc around each."""
     discs = np.empty((-(-len(faces) // WIDTH), COLUMNS))
     in_pieces(lambda a, b: _bound_runs(a, b, vertices, faces, discs, empty_cache(1)), len(discs), 1 << 13)
+    discs[:, [HALVES, HALVES + 1, HALVES + 2, HEIGHT, RADIUS]] += _ROUNDING
     return discs
 
 
