@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     "--smoothing", type=float, default=1.0, metavar="S", help="Times the automatic strength; 0 follows every point."
 )
 @click.option("--closed/--open", default=None, help="Force a solid, or a surface that ends with the data.")
-@click.option("--fill", metavar="D", help="The widest gap to bridge in a scene.  [default: 10 spacings]")
+@click.option("--fill", metavar="D", help="The widest gap to bridge in a scene.  [default: 12 spacings]")
 @click.option("--viewpoint", type=float, nargs=3, metavar="X Y Z", help="Where the scanner stood; a scene faces it.")
 @classes_option
 @click.option("--save-model", type=FILE, metavar="MODEL", help="Keep the surface, for mesh, evaluate and slice.")

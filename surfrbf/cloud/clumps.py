@@ -13,8 +13,8 @@ from surfrbf.core.arrays import Flags
 from surfrbf.space.vectors import lengths
 
 _SHAPELESS = 0.5  # The mean defect of a neighborhood: creases stay under it, and clumps have 0.8.
-# The least deviation of a clump's core is over these shares of a neighborhood's radius, and, squared, of its greatest.
-_THICK, _ROUND = 0.6, 0.4
+_THICK = 0.6  # A clump's core has a deviation of over so many neighborhood radii in every direction.
+_ROUND = 0.4  # Its least variance is over this share of its greatest.
 _APART = 0.8  # The share of a clump's neighbors that are in it, even if it touches a surface.
 _LARGEST = 1000  # Points: a larger cloud of its own is a bush or a tree.
 

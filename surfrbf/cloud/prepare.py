@@ -23,7 +23,7 @@ from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Floats, Singles, subsample
 from surfrbf.core.geometry import Cloud
 from surfrbf.core.options import Options
-from surfrbf.space.frame import Frame
+from surfrbf.space.frame import UNIT
 from surfrbf.space.joining import TreeJoiner
 from surfrbf.space.tree import PointTree, subtree
 from surfrbf.space.vectors import dots
@@ -69,9 +69,9 @@ def prepare(tiling: Tiling, spilled: Spilled, options: Options) -> Prepared:
 
 def _skinned(tiling: Tiling, scan: Scan, skin: Iterable[Cloud]) -> Prepared:
     """The scan as a solid, with these points in its unit cube to fit in its place."""
-    unit, spilled = Frame(np.zeros(3), 1.0), spill(tiling, skin)
+    spilled = spill(tiling, skin)
     require_enough(spilled.read, "outermost")
-    fitted = Scan(unit, *sort_cloud(tiling, Cloud.from_columns(spilled.table.arrays()), unit), spilled.read, 0, 0)
+    fitted = Scan(UNIT, *sort_cloud(tiling, Cloud.from_columns(spilled.table.arrays()), UNIT), spilled.read, 0, 0)
     return _sampled(tiling, fitted, Options(closed=True), Assumptions(raw=False))[0]._replace(scan=scan)
 
 
@@ -100,7 +100,7 @@ def _stated_viewpoints(scan: Scan, options: Options) -> Floats | None:
 
 
 def _viewpoints(scan: Scan, options: Options) -> tuple[Floats | None, Floats | None]:
-    """Each point's own, if they saw their points; or else one that saw some of them."""
+    """The stated viewpoints (n, 3), if most points can be seen from theirs. Otherwise, second, just one of them."""
     stated, points = _stated_viewpoints(scan, options), scan.tree.points
     if stated is None:
         return None, None
@@ -138,10 +138,11 @@ def _finish(whole: PointTree, own: Drafted, decision: Decision) -> tuple[Dipoles
 
 
 def _in_solid(confidence: Singles, own: Drafted) -> tuple[Singles, Singles]:
-    """The confidence and the noise. Where a solid's planes are unsure, its shape is unresolved, and is not noise.
+    """The confidence and the noise of a solid's samples.
 
-    The winding number backs every normal. But noise sets the off-surface points far out, where those of a doubtful
-    normal would round its crease.
+    A region of unsure planes has detail that is too fine for them, so its noise is that of the quieter regions. The
+    winding number confirms a solid's normals, so all count as sure, except on noisy creases: there the off-surface
+    points lie far out, and those of a doubtful normal would round the crease.
     """
     is_unsure, least = regional(confidence) < SURE, 2 * regional(own.noise, 8 * RUN, share=0.1)
     noise, backed = (

@@ -20,7 +20,7 @@ _NEWTON_STEPS = 2
 
 
 def sample_caps(rim: Rim, samples: Samples, cube: Floats) -> Membrane:
-    """Those in the `cube` (4,)."""
+    """The points of the rim's membrane that lie in the `cube` (4,)."""
     membrane = _settled(rim, crossed_cells(rim, samples, cube))
     if rim.creased:  # The solid angle cannot tell a half from minus a half, but the samples can.
         membrane = _behind(samples, membrane)

@@ -88,7 +88,7 @@ def _pins(samples: Samples, spots: Floats) -> Floats:
 
 
 def _blocks_around(octree: Octree, membrane: Membrane, closed: bool) -> Ints:
-    """Also those where the first fit strayed to; in a scene, only as far as the trimming would keep its surface."""
+    """The blocks that hold the membrane, and those that may hold the surface which the first fit put in its gap."""
     octaves = np.ceil(np.log2(np.maximum(_STRAYED * membrane.depths * closed, GAP_RADIUS * membrane.spacings)))
     each = (blocks_near(octree, membrane.points[octaves == at], FIT_REACH, 2**at) for at in np.unique(octaves))
     return np.unique(np.concatenate(list(each)))

@@ -10,17 +10,15 @@ import numpy as np
 
 from surfrbf.cloud.samples import NEAR, Samples
 from surfrbf.compute.jit import kernel
-from surfrbf.core.arrays import Floats, Indices, Ints
+from surfrbf.core.arrays import Flags, Floats, Indices, Ints
 from surfrbf.gaps.finding import CREASE, side_keys
-from surfrbf.gaps.solid_angle import Arcs, angles, make_arcs
+from surfrbf.gaps.solid_angle import Arcs, angles, heights, make_arcs
 from surfrbf.mesh.topology.parts import label_parts
 from surfrbf.space.ordering import index_points
 from surfrbf.space.tree import PointTree
 from surfrbf.space.vectors import dots, lengths, units
 
-_SHORTFALL = (
-    0.2  # In spacings: the outermost of random points lie this far inside their border, once notches are filled.
-)
+_SHORTFALL = 0.2  # In spacings: the outermost of random points lie this far inside their border, notches aside.
 
 
 class Rim(NamedTuple):
@@ -70,10 +68,19 @@ def make_rims(samples: Samples, triangles: Indices) -> list[Rim]:
     of_loop, of_gap = (np.bincount(labels, excess)[labels] > 0 for labels in (corners.loops, corners.gaps))
     gaps = np.where(of_gap & ~of_loop, corners.gaps.max() + 1 + corners.loops, corners.gaps)
     corners, creased = corners._replace(gaps=gaps), of_gap & of_loop
+    if creased.any() and not creased.all():
+        creased |= _on_cap(corners, creased, samples)
     return [
         _rim(_Corners._make(column[creased == kind] for column in corners), samples, kind)
         for kind in np.unique(creased).tolist()
     ]
+
+
+def _on_cap(corners: _Corners, creased: Flags, samples: Samples) -> Flags:
+    """Which corners are of loops that lie on the creases' membrane, like the inner foot of a ring-shaped heap."""
+    spacings = samples.spacings[corners.samples].astype(float)
+    above, _ = heights(_closed(corners.points[creased], _starts(corners.loops[creased]))[0], corners.points, spacings)
+    return np.bincount(corners.loops, corners.weights * np.sign(spacings - np.abs(above)))[corners.loops] > 0
 
 
 def _turns(loop: Floats, onward: Floats) -> Floats:

@@ -48,7 +48,7 @@ def reconstruct(
     max_faces : simplify the mesh to at most so many triangles, keeping its topology.
     smoothing : multiplies the automatic strength; 0 follows every point.
     closed : True forces a solid, and False a surface that ends with the data. By default the data decide.
-    fill : the widest gap to bridge in a scene. By default, ten spacings of the points around it.
+    fill : the widest gap to bridge in a scene. By default, twelve spacings of the points around it.
     viewpoint : where the scanner stood, for an open scene to face.
     threads : by default every core. The result does not depend on it.
     memory_limit : bytes, or text such as "4GB". Work that would take more is done in tiles.

@@ -42,6 +42,9 @@ class Frame:
         return own and own / self.side
 
 
+UNIT = Frame(np.zeros(3), 1.0)
+
+
 def finite_rows(points: Floats) -> tuple[Ints, Floats]:
     """The rows without NaN or infinity: their numbers, and their points."""
     if np.isfinite(points).all():

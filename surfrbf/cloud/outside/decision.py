@@ -31,7 +31,7 @@ _DOUBTFUL = 0.02  # The share of unsure normals, or of stray winding numbers, th
 
 class Decision(NamedTuple):
     """signs : (clusters,) the factor that turns each one outside.
-    transfer : if whole clusters do not do, the subsample, its final normals, and their factors on those signs.
+    transfer : if some normals differ from their cluster's: the subsample, its normals, and their factors on the signs.
     """
 
     closed: bool

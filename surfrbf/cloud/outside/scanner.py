@@ -19,15 +19,16 @@ _VARIED = 0.5  # The standard deviation of log density below which it says nothi
 def find_stations(points: Floats, normals: Singles, areas: Singles, counts: Floats, left: float) -> Floats:
     """(k, 3) positions; none unless they cut the deviation of the log density to the share `left`.
 
-    They must also explain it better than a steady trend along one direction does. Each sample stands for one
-    of the `areas`, and for one of the `counts` of points.
+    They must also explain it better than distant views do, whose density is a steady trend in the position and the
+    normal. Each sample stands for one of the `areas`, and for one of the `counts` of points.
     """
     points, normals, areas, counts = (subsample(each, PROBES) for each in (points, normals, areas, counts))
     areas, counts, stations = areas / areas.sum(), counts / counts.sum(), np.empty((0, 3))
     if (plain := _deviation(counts / areas, counts)) < _VARIED:
         return stations
     rng, parts, model = np.random.default_rng(0), np.ones((1, len(points))), np.ones(len(points))
-    goal = min(left * plain, _deviation(counts / areas / _trend(points, counts / areas, counts), counts))
+    trend = _trend(np.hstack([points, normals]), counts / areas, counts)
+    goal = min(left * plain, _deviation(counts / areas / trend, counts))
     size = np.sqrt(counts @ lengths(points - counts @ points) ** 2)
     for _ in range(_MOST_STATIONS):
         excess = counts * (counts / areas / model) ** 2  # Most of all overhead, where the rings crowd.
@@ -62,9 +63,9 @@ def _densities(stations: Floats, points: Floats, normals: Singles, areas: Floats
     return densities / (densities @ areas)[:, None]
 
 
-def _trend(points: Floats, densities: Floats, weights: Floats) -> Floats:
-    """The weighted least-squares fit of a density whose logarithm is linear in the position."""
-    terms, roots = np.column_stack([np.ones(len(points)), points - weights @ points]), np.sqrt(weights)
+def _trend(columns: Floats, densities: Floats, weights: Floats) -> Floats:
+    """The weighted least-squares fit of a density whose logarithm is linear in the columns."""
+    terms, roots = np.column_stack([np.ones(len(columns)), columns - weights @ columns]), np.sqrt(weights)
     return np.exp(terms @ np.linalg.lstsq(terms * roots[:, None], np.log(densities) * roots)[0])
 
 

@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.cloud.samples import Samples
+from surfrbf.cloud.sorting import sort_cloud
 from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import SUBSAMPLE, Floats, Singles
+from surfrbf.core.geometry import Cloud
 from surfrbf.core.options import FEWEST_TRIANGLES, TRIANGLES_PER_POINT
 from surfrbf.rbf.field import Field, evaluate
-from surfrbf.space.joining import TreeJoiner
+from surfrbf.space.frame import UNIT
 from surfrbf.space.neighbors import nearest
-from surfrbf.space.ordering import index_points
 from surfrbf.space.tree import PointTree
 from surfrbf.space.vectors import units
 
@@ -72,16 +73,17 @@ def make_sizing_field(tiling: Tiling, field: Field, samples: Samples, points: in
     for part in tiling.map(_local_scales, ((field, samples, rows) for rows in ranges)):
         table.add(**part._asdict())
     scales = LocalScales(**table.arrays())
-    plan, joiner, table = _make_plan(scales, points), TreeJoiner(store, len(tiles)), store.table()
+    plan, table = _make_plan(scales, points), store.table()
     jobs = (
         (samples.dipoles.tree.points[rows], LocalScales._make(column[tile] for column in scales), plan)
         for rows, tile in zip(ranges, tiles, strict=True)
     )
-    for tree, areas, sizes in tiling.map(_planned, jobs):
-        joiner.add(tree)
-        table.add(areas=areas, sizes=sizes)
+    for columns in tiling.map(_planned, jobs):
+        table.add(**columns)
     store.discard(*scales)
-    return SizingField(joiner.tree(), **table.arrays(), stride=stride, budget=plan.budget)
+    # A membrane's samples come after the scan's. A model is loaded in Morton order, and must give the same mesh.
+    sites, tree = sort_cloud(tiling, Cloud.from_columns(table.arrays()), UNIT)
+    return SizingField(tree, sites.attributes["areas"], sites.attributes["sizes"], stride, plan.budget)
 
 
 def _local_scales(field: Field, samples: Samples, rows: slice) -> LocalScales:
@@ -102,14 +104,13 @@ def _make_plan(scales: LocalScales, points: int) -> Plan:
     return Plan(turn, float(np.sqrt(triangles / (_PLANNED * budget))), budget)
 
 
-def _planned(positions: Floats, scales: LocalScales, plan: Plan) -> tuple[PointTree, Singles, Singles]:
+def _planned(positions: Floats, scales: LocalScales, plan: Plan) -> dict[str, np.ndarray]:
     """The sites are rounded to single precision where that does no harm, so that a model file holds them in less."""
     sizes = np.maximum(plan.scale * _relative_sizes(scales, plan.turn), scales.floors)
-    sizes = np.minimum(sizes, np.maximum(_OF_WALL * scales.walls, np.minimum(sizes, scales.fine) * _OF_WALL)).astype(
-        np.float32
-    )
-    tree, order = index_points(np.where(sizes[:, None] > _ROUNDED, positions.astype(np.float32), positions))
-    return tree, scales.areas[order], sizes[order]
+    in_walls = _OF_WALL * np.maximum(scales.walls, np.minimum(sizes, scales.fine))
+    sizes = np.minimum(sizes, in_walls).astype(np.float32)
+    points = np.where(sizes[:, None] > _ROUNDED, positions.astype(np.float32), positions)
+    return {"points": points, "areas": scales.areas, "sizes": sizes}
 
 
 def refined(sizing: SizingField, points: Floats, room: float) -> SizingField:

@@ -42,7 +42,7 @@ def find_bridged(support: Support, spots: Floats) -> tuple[Flags, Singles]:
         spots, gaps = spots.copy(), gaps.copy()
         spots[rows] = projected(support.field, spots[rows], gaps[rows])[0]
         gaps[rows] = _nearest(support.points, spots[rows], 1)[1]
-    spacings = support.spacings[_nearest(support.samples, spots[rows], _NEAR)[0]].max(axis=1)
+    spacings = support.spacings[_nearest(support.samples, spots[rows], _NEAR)[0]].mean(axis=1)
     rows = rows[gaps[rows] > NEAR * spacings]
     bridged = np.zeros(len(spots), bool)
     if rows.size:
