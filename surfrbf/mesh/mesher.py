@@ -10,7 +10,7 @@ from surfrbf.core.arrays import Floats, Ints
 from surfrbf.core.options import TRIANGLES_PER_POINT
 from surfrbf.errors import InputError
 from surfrbf.mesh.extract.layout import Layout, make_layout
-from surfrbf.mesh.extract.sizing import SizingField
+from surfrbf.mesh.extract.sizing import RETREAT, SizingField
 from surfrbf.mesh.extract.trim import Outline
 from surfrbf.mesh.patches import Kept, PatchStore, keep_supported
 from surfrbf.mesh.window import Region, mesh_region
@@ -23,7 +23,6 @@ log = logging.getLogger(__name__)
 
 _LAYING = 0.1  # Laying out bricks takes less than this share of the work of meshing them.
 _AFFECTED = 1.6  # A patch depends on the field within this many half-sides of its region's middle.
-_RETREAT = 0.88  # A mesh over its budget is made again for this share of it.
 
 
 class Mesher:
@@ -60,7 +59,7 @@ class Mesher:
             self._regions, self._shares, self._splits = divide(self.tiling, self._layout)
             if (triangles := self._mesh(list(range(len(self._regions))), budget)) <= budget:
                 return
-            scale *= float(np.sqrt(triangles / (_RETREAT * budget)))
+            scale *= float(np.sqrt(triangles / (RETREAT * budget)))
 
     def remesh(self, field: Field, changed: Floats) -> None:
         """The field has changed only in these (k, 4) blocks."""

@@ -22,6 +22,7 @@ _WHOLE = 20_000  # The stride grows by one for each so many samples.
 _PROBES = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]]) * (1.1 / np.sqrt(3))  # In spacings.
 _FINEST, _COARSEST = 0.4, 1.5  # Curvature moves a cell's size between these shares of the typical one.
 _PLANNED = 0.82  # The share of the budget to aim at: rounding the sizes to powers of two moves the count.
+RETREAT = 0.88  # A mesh over its budget is made again for this share of it.
 _HIDDEN = 0.3  # Size² × curvature over the noise: the chords then add a few percent to the error that noise leaves.
 _THINNED = 0.3  # Where the samples are thinned, detail finer than this share of their spacing is not resolved.
 _WRAPPING = 2.0  # The surface wraps around foliage, with this much more area than a sheet through it.
@@ -83,7 +84,10 @@ def make_sizing_field(tiling: Tiling, field: Field, samples: Samples, points: in
     store.discard(*scales)
     # A membrane's samples come after the scan's. A model is loaded in Morton order, and must give the same mesh.
     sites, tree = sort_cloud(tiling, Cloud.from_columns(table.arrays()), UNIT)
-    return SizingField(tree, sites.attributes["areas"], sites.attributes["sizes"], stride, plan.budget)
+    areas, sizes = sites.attributes["areas"], sites.attributes["sizes"]
+    cells = sum(float(np.sum(areas[rows] / sizes[rows] ** 2)) for rows in tiling.tiles(len(sizes)))
+    # Coarser cells would miss a thin wall, so it may take more triangles than were planned.
+    return SizingField(tree, areas, sizes, stride, max(plan.budget, int(TRIANGLES_PER_CELL * cells / RETREAT)))
 
 
 def _local_scales(field: Field, samples: Samples, rows: slice) -> LocalScales:
@@ -107,7 +111,7 @@ def _make_plan(scales: LocalScales, points: int) -> Plan:
 def _planned(positions: Floats, scales: LocalScales, plan: Plan) -> dict[str, np.ndarray]:
     """The sites are rounded to single precision where that does no harm, so that a model file holds them in less."""
     sizes = np.maximum(plan.scale * _relative_sizes(scales, plan.turn), scales.floors)
-    in_walls = _OF_WALL * np.maximum(scales.walls, np.minimum(sizes, scales.fine))
+    in_walls = _OF_WALL * np.maximum(scales.walls, np.minimum(sizes, _OF_WALL * scales.fine))
     sizes = np.minimum(sizes, in_walls).astype(np.float32)
     points = np.where(sizes[:, None] > _ROUNDED, positions.astype(np.float32), positions)
     return {"points": points, "areas": scales.areas, "sizes": sizes}
