@@ -130,9 +130,10 @@ def _summary(report: "Report", output: Path, seconds: float) -> str:
     size = f"area {report.area:.6g}" if report.volume is None else f"watertight, volume {report.volume:.6g}"
     parts = f"{report.parts:,} part{'' if report.parts == 1 else 's'}"
     cavities = f"{report.cavities:,} cavit{'y' if report.cavities == 1 else 'ies'}"
+    rounded = f"\n  coordinates: rounded to single precision, in steps of {report.rounding or 0:.3g}; taken as noise"
     return (
         f"{output}: {shape}, {report.triangles:,} triangles, {size}, in {seconds:.1f} s\n"
         f"  surface: {parts}, {cavities}, genus {report.genus:,}; {report.bridged:.1%} of the area is bridged\n"
         f"  points: {report.points_used:,} used" + (f"; dropped {dropped}" if dropped else "") + "\n"
         f"  distance from the mesh: mean {report.mean_error:.3g}, 99.9% within {report.p999_error:.3g}"
-    )
+    ) + (rounded if report.rounding else "")

@@ -16,6 +16,7 @@ from surfrbf.cloud.clean import (
     require_few,
     require_surface,
 )
+from surfrbf.cloud.rounding import dithered, find_rounding
 from surfrbf.cloud.spill import Spilled
 from surfrbf.compute.threads import take_rows
 from surfrbf.compute.tiling import Tiling
@@ -32,7 +33,10 @@ Box = tuple[Floats, Floats]
 
 @dataclass(frozen=True)
 class Scan:
-    """A cloud in the unit cube of `frame`, viewpoints included; the tree of its points; and counts of the input."""
+    """A cloud in the unit cube of `frame`, viewpoints included; the tree of its points; and counts of the input.
+
+    rounding : the step of the coordinates in the scan's units, if single precision made it too coarse to ignore.
+    """
 
     frame: Frame
     cloud: Cloud
@@ -40,6 +44,7 @@ class Scan:
     read: int
     invalid: int
     duplicates: int
+    rounding: float | None = None
 
     @property
     def strays(self) -> int:
@@ -69,10 +74,16 @@ def sort_scan(tiling: Tiling, spilled: Spilled) -> Scan:
     distinct = distinct_subsample(raw.points)
     near = plausible_box(distinct)
     boxes, counts = zip(*tiling.map(_box, ((raw.points[rows], near) for rows in tiling.tiles(count))), strict=True)
-    frame = frame_around(*bounds(np.vstack(boxes)))
-    cloud, tree = sort_cloud(tiling, raw, frame, near if sum(counts) < count else None)
+    low, high = bounds(np.vstack(boxes))
+    frame, is_all = frame_around(low, high), sum(counts) == count
+    step, is_layered = find_rounding(raw.points, frame) or (None, False)
+    if step and is_layered:
+        rounded, frame, near = raw.points, frame_around(low - step, high + step), (near[0] - step, near[1] + step)
+        raw = replace(raw, points=tiling.gathered(count, lambda rows: dithered(rounded[rows], rows.start)))
+        tiling.store.discard(rounded)
+    cloud, tree = sort_cloud(tiling, raw, frame, None if is_all else near)
     require_surface(tree.points, len(distinct))
-    return Scan(frame, cloud, tree, spilled.read, spilled.read - count, sum(counts) - len(tree.points))
+    return Scan(frame, cloud, tree, spilled.read, spilled.read - count, sum(counts) - len(tree.points), step)
 
 
 def sort_cloud(tiling: Tiling, raw: Cloud, frame: Frame, near: Box | None = None) -> tuple[Cloud, PointTree]:

@@ -30,6 +30,7 @@ class Report:
     invalid: int
     duplicates: int
     strays: int
+    rounding: float | None
     closed: bool
     blocks: int
     centers: int
@@ -80,6 +81,7 @@ def make_report(
         invalid=scan.invalid,
         duplicates=scan.duplicates,
         strays=scan.strays,
+        rounding=scan.rounding,
         closed=surface.outline is None,
         blocks=int(np.count_nonzero(surface.field.octree.children < 0)),
         centers=int(spans[:, 1].sum() - spans[:, 0].sum()),

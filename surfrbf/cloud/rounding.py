@@ -1,0 +1,57 @@
+"""Finds coordinates that were rounded to single precision far from the origin, and turns their steps into noise.
+
+Where a step is wider than the spacing, the points lie in layers, which pass for scan lines, thin walls or contours.
+Each point is then moved to a random place among those that it may have been rounded from (dithering).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from surfrbf.cloud.neighborhoods import NEIGHBORS
+from surfrbf.core.arrays import PROBES, SUBSAMPLE, Floats, subsample, subsample_runs
+from surfrbf.space.frame import Frame
+from surfrbf.space.neighbors import nearest
+from surfrbf.space.ordering import morton_order
+from surfrbf.space.tree import build_tree
+
+_REPRINTED = 0.01  # Of the step: how far a later export with few decimals may have moved a rounded coordinate.
+_HARMLESS = 0.25  # In spacings: such steps leave noise of a fourteenth of one.
+_LAYERED = 1.2  # In spacings. Finer steps are measured like other noise, and an exact grid has steps of one.
+
+
+class Rounding(NamedTuple):
+    """The widest step in the scan's units, and whether the points lie in layers."""
+
+    step: float
+    is_layered: bool
+
+
+def find_rounding(points: Floats, frame: Frame) -> Rounding | None:
+    """None unless the steps matter. The points are finite, and in the scan's units."""
+    if not (step := _step(subsample(points, PROBES))):
+        return None
+    spacing = frame.side * _spacing(points, frame)
+    return Rounding(step, step > _LAYERED * spacing) if step > _HARMLESS * spacing else None
+
+
+def dithered(points: Floats, seed: int) -> Floats:
+    """Each point, moved by up to half of its own step along each axis."""
+    return points + np.random.default_rng(seed).uniform(-0.5, 0.5, points.shape) * np.spacing(points.astype(np.float32))
+
+
+def _step(points: Floats) -> float:
+    """Zero if single precision does not hold them, or if they leave its last bit unused, as round numbers do."""
+    with np.errstate(all="ignore"):
+        singles = points.astype(np.float32)
+        step = float(np.quantile(np.abs(np.spacing(singles)) * (singles.view(np.int32) & 1), 0.9, axis=0).max())
+        return step if np.mean(np.abs(singles - points).max(axis=1) < _REPRINTED * step) > 0.9 else 0.0
+
+
+def _spacing(points: Floats, frame: Frame) -> float:
+    """As it was before the rounding. Rows are drawn at random, since a stride through a grid may leave only lines."""
+    rows = np.random.default_rng(0).choice(len(points), min(len(points), SUBSAMPLE), replace=False)
+    some = frame.to_unit(points[np.sort(rows)])
+    tree = build_tree(some := some[morton_order(some)])
+    radii = nearest(tree, subsample_runs(some, PROBES), min(NEIGHBORS, len(some)))[1]
+    return float(np.median(radii) * np.sqrt(np.pi / NEIGHBORS * len(some) / len(points)))
