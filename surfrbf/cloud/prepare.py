@@ -58,12 +58,13 @@ def prepare(tiling: Tiling, spilled: Spilled, options: Options) -> Prepared:
     if stack := find_stack(scan.tree):
         from surfrbf.cloud.contours.infill import fill_stack  # SciPy takes long to import.
 
-        return _skinned(tiling, scan.keeping(tiling, np.flatnonzero(stack.traced)), fill_stack(stack))
+        if (skin := fill_stack(stack)) is not None:
+            return _skinned(tiling, scan.keeping(tiling, np.flatnonzero(stack.traced)), skin)
     if filling := find_filling(scan.tree):
         return _skinned(tiling, scan, filled_skin(tiling, scan.tree, filling))
     prepared, thick_share = _sampled(tiling, scan, options, Assumptions())
-    if thick_share > 1 / 2 and (skin := thick_skin(prepared.scan.tree, bool(options.closed))):
-        return _skinned(tiling, prepared.scan, [skin])
+    if thick_share > 1 / 2 and (thick := thick_skin(prepared.scan.tree, bool(options.closed))):
+        return _skinned(tiling, prepared.scan, [thick])
     return prepared
 
 

@@ -6,6 +6,7 @@ from surfrbf.compute.threads import take_rows
 from surfrbf.core.arrays import Flags, Floats, Ints
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import BITS, PointTree, build_tree, morton_codes
+from surfrbf.space.vectors import lengths
 
 _FINER = 10  # Further bits that order the points within one cell of the Morton code. No scan resolves more.
 _CROWD = 32  # Points. If so many lie within twice as many cells, sharing a cell is no sign of a repeated point.
@@ -35,6 +36,7 @@ def morton_order(points: Floats) -> Ints:
     if (rows := np.flatnonzero(follows)).size:
         tree = build_tree(take_rows(points, order))
         follows[rows] = nearest(tree, tree.points[rows], min(_CROWD, len(order)))[1] > 2 * _CROWD / 2**BITS
+        follows[rows] &= lengths(tree.points[rows] - tree.points[rows - 1]) < 2 / 2**BITS  # Codes end at the unit cube.
     return _firsts(order, follows)
 
 

@@ -17,11 +17,17 @@ from surfrbf.core.geometry import Cloud
 _SLOPE_FROM = 4  # New points that give a contour's point its slope: two on each side.
 
 
-def fill_stack(stack: Stack) -> Iterator[Cloud]:
-    """Points on the contours, between them and over their ends, with outward normals."""
-    flat, spacing = stack.axes[:2].T, Spacing.of(stack)
+def fill_stack(stack: Stack) -> Iterator[Cloud] | None:
+    """Points on the contours, between them and over their ends, with outward normals. None if too far apart."""
+    spacing = Spacing.of(stack)
+    return None if spacing is None else _filled(stack, spacing)
+
+
+def _filled(stack: Stack, spacing: Spacing) -> Iterator[Cloud]:
+    flat = stack.axes[:2].T
     slices = [
-        [Curve.through(loop.corners @ flat, level, *spacing) for loop in loops] for level, loops in stack.slices.items()
+        [Curve.through(loop.corners @ flat, level, spacing.step, spacing.thinnest) for loop in loops]
+        for level, loops in stack.slices.items()
     ]
     slabs = (np.vstack([_surface(piece, spacing) for piece in slab]) for slab in pieces(slices))
     below = next(slabs)

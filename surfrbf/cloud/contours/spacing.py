@@ -19,24 +19,30 @@ _WALL = 9  # A wall gets holes unless the square of its thickness is the area of
 class Spacing(NamedTuple):
     """step : the typical distance between neighbors on a contour.
     thinnest : the least thickness of an edge, and the distance between the new points there.
+    finest : the least distance between new points anywhere. They then do not outnumber the default mesh's triangles.
     """
 
     step: float
     thinnest: float
+    finest: float
 
     @classmethod
-    def of(cls, stack: Stack) -> "Spacing":
-        """The least thickness is that which the default mesh can hold."""
-        rings = [[loop.corners for loop in loops] for loops in stack.slices.values()]
-        lengths = [sum(np.linalg.norm(r - np.roll(r, 1, axis=0), axis=1).sum() for r in each) for each in rings]
-        area = np.gradient(list(stack.slices)) @ lengths
+    def of(cls, stack: Stack) -> "Spacing | None":
+        """The least thickness is that which the default mesh can hold. None if that is more than the contours span."""
+        rings = [[Curve(loop.corners @ stack.axes[:2].T, 0.0) for loop in loops] for loops in stack.slices.values()]
+        walls = np.gradient(list(stack.slices)) @ [sum(ring.perimeter for ring in each) for each in rings]
+        ledges = np.abs(np.diff([0, *(sum(abs(ring.area) for ring in each) for each in rings), 0])).sum()
         triangles = max(TRIANGLES_PER_POINT * len(stack.traced), FEWEST_TRIANGLES)
-        return cls(stack.step, float(np.sqrt(_WALL * area / triangles)))
+        thinnest, finest = (float(np.sqrt(area / triangles)) for area in (_WALL * walls, walls + ledges))
+        if thinnest > 2 * np.median([max(ring.radius for ring in each) for each in rings]):
+            return None
+        return cls(max(stack.step, finest / _MOST_STEPS), thinnest, finest)
 
     def cell(self, regions: list[list[Curve]], gap: float) -> float:
         """The spacing that suits these regions on the whole, in slices `gap` apart."""
         narrowest = min(width(curves) for curves in regions)
-        return min(gap / _CELLS_PER_GAP, _MOST_STEPS * self.step, max(narrowest / _CELLS_PER_WIDTH, self.step))
+        cell = min(gap / _CELLS_PER_GAP, _MOST_STEPS * self.step, max(narrowest / _CELLS_PER_WIDTH, self.step))
+        return max(cell, self.finest)
 
     def along(self, curve: Curve, cell: float) -> Floats:
         """(m,) the spacing at each spot: the cell, or less where the curve comes near its own other side."""
