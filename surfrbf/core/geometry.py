@@ -1,15 +1,17 @@
 """The plain data that go in and come out: a cloud and a mesh, in the scan's own units and position."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
 from surfrbf.core.arrays import Bytes, Floats, Indices, Singles
+from surfrbf.core.crs import CoordinateSystem
 
 STANDARD_COLUMNS = ("points", "normals", "colors", "viewpoints")
-_GRAY = 128  # A color has no mark for unknown.
+GRAY = 128  # A color has no mark for unknown.
+UP = (0.0, 0.0, 1.0)  # The normal where nothing tells a direction, since viewers refuse a zero one.
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class Cloud:
     colors : (n, 3) red, green and blue.
     viewpoints : (n, 3) where the scanner stood for each point; a NaN row means unknown. May be a broadcast view.
     attributes : further arrays by name, each with a row for every point.
+    crs : the coordinate system, if the file states one. By it, z may be in another unit than x and y.
     """
 
     points: Floats
@@ -28,6 +31,7 @@ class Cloud:
     colors: Bytes | None = None
     viewpoints: Floats | None = None
     attributes: Mapping[str, np.ndarray] = field(default_factory=dict)
+    crs: CoordinateSystem | None = None
 
     @classmethod
     def from_columns(cls, columns: Mapping[str, np.ndarray]) -> Self:
@@ -42,7 +46,8 @@ class Cloud:
 
     def mapped(self, function: Callable[[np.ndarray], np.ndarray]) -> Self:
         """The cloud of the function of each array."""
-        return self.from_columns({name: function(values) for name, values in self.columns.items()})
+        columns = {name: function(values) for name, values in self.columns.items()}
+        return replace(self.from_columns(columns), crs=self.crs)
 
     def rows(self, chosen: slice) -> Self:
         """A view of some of the points."""
@@ -51,7 +56,7 @@ class Cloud:
 
 def unknown_rows(name: str, like: np.ndarray, count: int) -> np.ndarray:
     """What a cloud's column holds for points that came without it."""
-    value = {"normals": 0, "colors": _GRAY}.get(name, np.nan if like.dtype.kind == "f" else 0)
+    value = {"normals": 0, "colors": GRAY}.get(name, np.nan if like.dtype.kind == "f" else 0)
     return np.full((count, *like.shape[1:]), value, like.dtype)
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from surfrbf.compute.jit import double, inline, kernel, signed, unsigned
 from surfrbf.compute.threads import in_pieces, spread
 from surfrbf.core.arrays import NEWTON_STEPS, Flags, Floats, Indices, Ints, Singles
+from surfrbf.mesh.query.vertex_normals import completed_normals
 from surfrbf.rbf.field import GROUP, VALUE, Field, blend_group, workspace
 from surfrbf.space.vectors import cross, dot, edge
 
@@ -20,6 +21,7 @@ def polish(field: Field, vertices: Floats, faces: Indices, cell_sizes: Singles) 
     """The moved vertices and their unit normals.
 
     The vertices of a face that folds over go back, and onto the zero set from there; if it still folds, they stay back.
+    The normal is the gradient, except where the field is constant and has none.
     """
     rings = np.zeros((len(vertices), 8), np.float32)
     _sum_rings(vertices, faces, rings)
@@ -37,7 +39,7 @@ def polish(field: Field, vertices: Floats, faces: Indices, cell_sizes: Singles) 
         spread(_find_folds, len(faces), 1 << 17, moved, normals, faces, suspects, folded)
         suspects = folded & (retreats < 2)
         if not (rows := np.flatnonzero(suspects)).size:
-            return moved, normals
+            return moved, completed_normals(normals, moved, faces)
         moved[rows], retreats[rows] = vertices[rows], retreats[rows] + 1
         _project(field, rows[retreats[rows] == 1], moved, normals, cell_sizes, np.empty((GROUP, 3)), *workspace(GROUP))
 

@@ -3,10 +3,12 @@
 import numpy as np
 
 from surfrbf.compute.jit import kernel, unsigned
-from surfrbf.core.arrays import Floats, Indices, Singles
+from surfrbf.core.arrays import Flags, Floats, Indices, Singles
+from surfrbf.core.geometry import UP
 from surfrbf.space.vectors import cross, dot, edge, triple
 
 _LEAST_AREA = 1e-30  # Keeps a vertex whose faces cancel from dividing by zero.
+_UNIT_ERROR = 1e-4  # In a squared length. Rounding stays far below it, and glTF allows ten times as much.
 
 
 def vertex_areas(vertices: Floats, faces: Indices) -> tuple[Singles, Singles]:
@@ -14,6 +16,19 @@ def vertex_areas(vertices: Floats, faces: Indices) -> tuple[Singles, Singles]:
     normals, areas = np.zeros((len(vertices), 3), np.float32), np.empty(len(vertices), np.float32)
     _sum_areas(vertices, faces, normals, areas)
     return normals, areas
+
+
+def completed_normals(normals: Singles, vertices: Floats, faces: Indices) -> Singles:
+    """The (v, 3) normals, with each that is no unit vector replaced: by its faces' direction, or else by `UP`."""
+    if not (missing := _not_unit(normals)).any():
+        return normals
+    found = vertex_areas(vertices, faces)[0]
+    found[_not_unit(found)] = UP
+    return np.where(missing[:, None], found, normals)
+
+
+def _not_unit(normals: Singles) -> Flags:
+    return ~(np.abs(np.einsum("ij,ij->i", normals, normals) - 1) < _UNIT_ERROR)
 
 
 @kernel

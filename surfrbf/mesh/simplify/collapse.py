@@ -14,7 +14,7 @@ from surfrbf.core.arrays import Floats, Indices, Ints, Singles
 from surfrbf.core.geometry import Mesh
 from surfrbf.core.options import FEWEST_FACES
 from surfrbf.errors import OptionError
-from surfrbf.mesh.query.vertex_normals import vertex_areas
+from surfrbf.mesh.query.vertex_normals import completed_normals, vertex_areas
 from surfrbf.mesh.simplify.unfold import unfold
 from surfrbf.mesh.topology.parts import keep_vertices, label_parts, on_border
 from surfrbf.rbf.field import Field, evaluate
@@ -138,4 +138,4 @@ def _normals(mesh: Mesh, field: Field) -> Singles:
     # On a border, a vertex's only faces may be slivers that stand on edge, so the gradient just has to face their way.
     least = np.where(on_border(mesh.faces, len(mesh.vertices)), 0, _AGREED)[:, None]
     agreed = np.sum(gradients * normals, axis=1, keepdims=True) > least * slopes
-    return np.divide(gradients, slopes, out=normals, where=agreed)
+    return completed_normals(np.divide(gradients, slopes, out=normals, where=agreed), mesh.vertices, mesh.faces)
