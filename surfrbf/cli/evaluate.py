@@ -25,7 +25,7 @@ def evaluate(model: Path, points: Path, output: Path, threads: int | None, quiet
       surfrbf evaluate statue.npz rescan.ply -o deviations.csv
     """
     Options(threads=threads)
-    from surfrbf.io import read_cloud
+    from surfrbf.io.clouds import read_every_point
     from surfrbf.io.destinations import check_destinations
 
     check_destinations([model, points], table=output)
@@ -33,7 +33,7 @@ def evaluate(model: Path, points: Path, output: Path, threads: int | None, quiet
         from surfrbf.io.distances import write_distances
         from surfrbf.model.surface import load_surface
 
-        surface, positions = load_surface(model), read_cloud(points).points
+        surface, positions = load_surface(model), read_every_point(points)
         write_distances(positions, *surface.evaluate(positions, threads), output)
     if not quiet:
         click.echo(f"{output}: {len(positions):,} {'row' if len(positions) == 1 else 'rows'}", err=True)

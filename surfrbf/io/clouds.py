@@ -3,31 +3,40 @@
 import stat
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
 import numpy as np
 
-from surfrbf.core.arrays import slices
+from surfrbf.core.arrays import Floats, subsample
+from surfrbf.core.crs import CoordinateSystem
 from surfrbf.core.geometry import Cloud
 from surfrbf.errors import InputError
+from surfrbf.io.choice import Choice
+from surfrbf.io.columns import box_of
+from surfrbf.io.crs.degrees import could_be_degrees, refuse_needle, refuse_stated_degrees
+from surfrbf.io.crs.merging import common_system
+from surfrbf.io.formats.pieces import as_clouds
 from surfrbf.io.merge import merge_clouds
+from surfrbf.io.records import WHOLE
 
-# Suffix to the module of `formats` whose `read` takes it.
+# Suffix to the module of `formats` whose `pieces` reads it. Some also tell a `count` and a coordinate `system`.
 _READERS = {
     **{f".{name}": name for name in ("ply", "pcd", "ptx", "las", "e57", "obj", "off", "stl")},
     ".laz": "las",
     **dict.fromkeys((".xyz", ".csv", ".asc", ".txt", ".pts", ".tsv", ".xyzn", ".xyzrgb", ".pwn"), "xyz"),
 }
 CLOUD_SUFFIXES = tuple(sorted(_READERS))
-_LEAST_POINT_BYTES = 12  # Three single-precision numbers. Compressed files come close, and text takes more.
+_LEAST_POINT_BYTES = 12  # Three single-precision numbers. Text nearly always takes more.
 
 
 def read_cloud(path: str | Path, classes: Collection[int] | None = None) -> Cloud:
     """Read the points of a file, non-finite ones included. `classes` keeps only those classes of a LAS or LAZ file.
 
-    Raises InputError with the one line "<file>: <cause>".
+    Without them, points that are classed as noise are left out. Raises InputError with the one line "<file>: <cause>".
     """
     return read_clouds([path], classes)
 
@@ -37,29 +46,52 @@ def read_clouds(paths: Iterable[str | Path], classes: Collection[int] | None = N
     names = list(paths)
     if not names:
         raise InputError("no input file was given")
-    cloud = merge_clouds([_read_named(name, classes) for name in names])
-    _require_class(len(cloud.points), names, classes)
-    return cloud
+    return merge_clouds(list(read_chunks(names, classes, WHOLE)))
 
 
-def read_chunks(paths: Sequence[Path], classes: Collection[int] | None, size: int) -> Iterator[Cloud]:
-    """What `read_clouds` gives, at most `size` points at a time. Only binary PLY, LAS and LAZ are never held whole."""
-    total = 0
+def read_chunks(paths: Sequence[str | Path], classes: Collection[int] | None, size: int) -> Iterator[Cloud]:
+    """What `read_clouds` gives, at most `size` points at a time. No file is held whole."""
+    system, total = files_system(paths), 0
     for path in paths:
-        count, finite = 0, False
+        box, count = None, 0
         with _naming(path):
-            reader, options = _reader(path, classes), [classes] if classes else []
-            for cloud in reader.chunks(path, size, *options) if hasattr(reader, "chunks") else [reader.read(path)]:
-                count, finite = count + len(cloud.points), finite or _any_finite(cloud)
-                yield from map(cloud.rows, slices(len(cloud.points), size))
-            if not classes:
-                _check_points(count, finite)
+            for cloud in _file_chunks(Path(path), Choice(classes), size):
+                refuse_stated_degrees(cloud.crs)
+                box, count = box_of(subsample(cloud.points), box), count + len(cloud.points)
+                yield replace(cloud, crs=system)
+            if box is not None:
+                refuse_needle(box, count)
         total += count
     _require_class(total, paths, classes)
 
 
+def read_as_stored(path: str | Path, choice: Choice) -> Cloud:
+    """The chosen points of a file, even if they are in degrees."""
+    with _naming(path):
+        cloud = merge_clouds(list(_file_chunks(Path(path), choice, WHOLE)))
+    _require_class(len(cloud.points), [path], choice.classes)
+    return cloud
+
+
+def read_every_point(path: str | Path) -> Floats:
+    """(n, 3) with a row for each of the file's, noise and withheld points included."""
+    cloud = read_as_stored(path, Choice(with_noise=True, with_withheld=True))
+    with _naming(path):
+        refuse_stated_degrees(cloud.crs)
+    return cloud.points
+
+
+def files_system(paths: Iterable[str | Path]) -> CoordinateSystem | None:
+    """The coordinate system in the files' headers. Raises InputError if two of them differ."""
+    stated = []
+    for path in paths:
+        with _naming(path):
+            stated.append((path, _stated_system(Path(path))))
+    return common_system(stated)
+
+
 def expected_points(paths: Iterable[Path], classes: Collection[int] | None) -> int:
-    """How many points the files hold: by their headers for PLY, LAS and LAZ, and otherwise roughly, by their size."""
+    """How many points the files hold: by their headers where those tell, and otherwise roughly, by their size."""
     total = 0
     for path in paths:
         with _naming(path):
@@ -70,6 +102,7 @@ def expected_points(paths: Iterable[Path], classes: Collection[int] | None) -> i
 
 @contextmanager
 def _naming(path: str | Path) -> Iterator[None]:
+    """Whatever goes wrong with the file in this block raises InputError, with its name first."""
     try:
         with np.errstate(invalid="ignore", over="ignore"):  # NaNs are ordinary data here.
             yield
@@ -81,14 +114,27 @@ def _naming(path: str | Path) -> Iterator[None]:
         raise InputError(f"{path}: its points do not fit in memory") from error
 
 
-def _read_named(path: str | Path, classes: Collection[int] | None) -> Cloud:
-    with _naming(path):
-        read = _reader(Path(path), classes).read
-        if classes:
-            return read(Path(path), classes)
-        cloud = read(Path(path))
-        _check_points(len(cloud.points), _any_finite(cloud))
-        return cloud
+def _file_chunks(path: Path, choice: Choice, size: int) -> Iterator[Cloud]:
+    """None is empty. Each has the file's own coordinate system."""
+    reader, system = _reader(path, choice.classes), _stated_system(path)
+    is_classed = _READERS[path.suffix.lower()] == "las"
+    count, finite = 0, False
+    for cloud in as_clouds(partial(reader.pieces, path, size, *[choice] * is_classed), size):
+        if len(cloud.points):
+            if system and system.is_geographic and not could_be_degrees(box_of(cloud.points)):
+                system = None
+            count, finite = count + len(cloud.points), finite or _any_finite(cloud)
+            yield replace(cloud, crs=system)
+    if choice.classes:
+        return
+    if is_classed and not count and reader.count(path):
+        raise InputError("all its points are withheld or classed as noise; to use noise, ask for classes 7 and 18")
+    _check_points(count, finite)
+
+
+def _stated_system(path: Path) -> CoordinateSystem | None:
+    reader = _reader(path, None)
+    return reader.system(path) if hasattr(reader, "system") else None
 
 
 def _reader(path: Path, classes: Collection[int] | None) -> ModuleType:

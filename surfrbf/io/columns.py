@@ -1,13 +1,12 @@
-"""Turn a file's named columns into a cloud, whatever the tool that wrote it calls them."""
+"""Find and convert a file's coordinates, normals and colors, whatever the tool that wrote it calls them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from surfrbf.core.arrays import Bytes
-from surfrbf.core.geometry import Cloud
+from surfrbf.core.arrays import Bytes, Floats
 from surfrbf.errors import InputError
 from surfrbf.io.records import ROWS_IN_CACHE
 
@@ -57,16 +56,11 @@ def useful_columns(names: Sequence[str]) -> list[int]:
     return points + find_triple(names, NORMAL_NAMES) + find_triple(names, COLOR_NAMES)
 
 
-def cloud_from_columns(names: Sequence[str], columns: Mapping[int, NDArray], full: float | None = None) -> Cloud:
-    """A cloud that owns its data. `columns` maps positions in `names` to (n,) values: the `useful_columns` at least."""
-    points = [columns[index] for index in useful_columns(names)[:3]]
-    normals = [columns[index] for index in find_triple(names, NORMAL_NAMES)]
-    colors = [columns[index] for index in find_triple(names, COLOR_NAMES)]
-    return Cloud(
-        points=stack(points, np.float64),
-        normals=known_normals(stack(normals, np.float32)) if normals else None,
-        colors=color_bytes(stack(colors, np.result_type(*colors)), full) if colors else None,
-    )
+def box_of(points: Floats, earlier: Floats | None = None) -> Floats:
+    """(2, 3) the lowest and highest corner around (n, 3) points and an earlier box, whatever NaNs they have."""
+    low = np.array([np.fmin.reduce(axis, initial=np.inf) for axis in points.T])
+    high = np.array([np.fmax.reduce(axis, initial=-np.inf) for axis in points.T])
+    return np.array([low, high] if earlier is None else [np.fmin(low, earlier[0]), np.fmax(high, earlier[1])])
 
 
 def stack(columns: Sequence[NDArray], dtype: DTypeLike) -> NDArray:

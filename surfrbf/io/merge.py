@@ -1,6 +1,7 @@
 """Join scans that need not have the same attributes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from surfrbf.core.geometry import Cloud, unknown_rows
 
 
 def merge_clouds(clouds: Sequence[Cloud]) -> Cloud:
-    """One cloud with all the points in order. An attribute that only some clouds have is unknown in the others."""
+    """The points in order, of clouds in one coordinate system. An attribute that some lack is unknown in those."""
     if len(clouds) == 1:
         return clouds[0]
     parts, merged = [cloud.columns for cloud in clouds], {"points": np.empty((0, 3))}
@@ -16,4 +17,4 @@ def merge_clouds(clouds: Sequence[Cloud]) -> Cloud:
         merged[name] = np.concatenate(
             [part[name] if name in part else unknown_rows(name, like, len(part["points"])) for part in parts]
         )
-    return Cloud.from_columns(merged)
+    return replace(Cloud.from_columns(merged), crs=clouds[0].crs if clouds else None)

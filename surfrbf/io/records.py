@@ -1,6 +1,7 @@
 """Binary records of a fixed size, read in place and written in pieces."""
 
 import mmap
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO
@@ -15,6 +16,8 @@ from surfrbf.errors import InputError
 LONGEST_HEADER = 1 << 20
 # Rows packed or unpacked at a time: few enough to stay in the processor's cache from one column to the next.
 ROWS_IN_CACHE = 16384
+# As the number of points to read at a time, this asks for all of a file.
+WHOLE = sys.maxsize
 
 
 def map_file(path: Path) -> mmap.mmap:

@@ -66,7 +66,7 @@ def test_ply_imports_no_other_library(saved, tmp_path):
 import sys, numpy, surfrbf.io, surfrbf.io.open3d, surfrbf.core.geometry
 surfrbf.io.read_cloud(sys.argv[1])
 surfrbf.io.write_mesh(surfrbf.core.geometry.Mesh(numpy.eye(3), numpy.array([[0, 1, 2]])), sys.argv[2])
-print(sorted({"laspy", "lzf", "numba", "open3d", "polars", "pye57", "scipy"} & set(sys.modules)))
+print(sorted({"laspy", "lzf", "numba", "open3d", "polars", "pye57", "pyproj", "scipy"} & set(sys.modules)))
 """
     command = [sys.executable, "-c", script, saved("a.ply", PLY.format("ascii", 1)), tmp_path / "mesh.ply"]
     assert subprocess.check_output(command, text=True).strip() == "[]"

@@ -6,6 +6,8 @@ import numpy as np
 import plyfile
 import pytest
 import trimesh
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from surfrbf.core.geometry import Mesh
 from surfrbf.errors import OutputError
@@ -51,7 +53,8 @@ def test_normals_and_colors(tmp_path, suffix):
     (found,) = trimesh.load_scene(tmp_path / f"a{suffix}", process=False).geometry.values()
     np.testing.assert_allclose(found.vertex_normals, mesh.normals, atol=1e-6)
     colors = trimesh.visual.color.srgb_to_linear(mesh.colors / 255) * 255 if suffix == ".glb" else mesh.colors
-    np.testing.assert_allclose(found.visual.vertex_colors[:, :3], colors, atol=0.51)
+    stored = found.visual.vertex_attributes["color"] * 255 if suffix == ".glb" else found.visual.vertex_colors
+    np.testing.assert_allclose(stored[:, :3], colors, atol=0.51)
 
 
 def test_stl_normals_point_outward(tmp_path):
@@ -111,3 +114,35 @@ def test_stl_cut_or_titled_solid(saved, refusal):
     assert len(read_cloud(saved("a.stl", binary)).points) == 8
     assert "promises 12 triangles, but the file ends after 11" in refusal(saved("a.stl", binary[:-1]))
     assert "truncated" in refusal(saved("a.stl", box.export(file_type="stl_ascii")[:500]))
+
+
+@pytest.mark.parametrize("missing", [0, 1, 40])
+def test_glb_is_matte_and_two_sided_if_open(tmp_path, missing):
+    mesh = sphere(5)
+    write_mesh(replace(mesh, faces=mesh.faces[missing:]), tmp_path / "a.glb")
+    (found,) = trimesh.load_scene(tmp_path / "a.glb", process=False).geometry.values()
+    material = found.visual.material
+    assert (material.metallicFactor, material.roughnessFactor, material.doubleSided) == (0, 1, missing > 0)
+
+
+def test_stl_triangle_without_area_has_a_normal(tmp_path):
+    write_mesh(Mesh(np.eye(3), np.array([[0, 1, 2], [1, 1, 2]]), np.eye(3, dtype=np.float32)), tmp_path / "a.stl")
+    stored = np.fromfile(tmp_path / "a.stl", [("normal", "<f4", 3), ("rest", "V38")], offset=84)["normal"]
+    np.testing.assert_allclose(stored, [[3**-0.5] * 3, [0, 1, 0]], atol=1e-6)
+
+
+def test_off_without_its_keyword(saved):
+    assert read_cloud(saved("a.off", "2 0 0\n1 2 3\n4 5 6\n")).points.tolist() == [[1, 2, 3], [4, 5, 6]]
+
+
+@settings(derandomize=True, deadline=None, max_examples=40, database=None)
+@given(endings=st.lists(st.sampled_from(["", " 1.0", " # note", " 1 0.2 0", " 1 0.2 0 1"]), min_size=1, max_size=5))
+def test_obj_with_colors_on_some_vertices(saved, endings):
+    cloud = read_cloud(saved("a.obj", "".join(f"v 1 2 3{ending}\n" for ending in endings)))
+    colors = [[255, 51, 0] if "0.2" in ending else [128] * 3 for ending in endings]
+    assert cloud.points.tolist() == [[1, 2, 3]] * len(endings)
+    np.testing.assert_array_equal(cloud.colors, colors if "0.2" in "".join(endings) else None)
+
+
+def test_obj_vertex_without_z(saved, refusal):
+    assert refusal(saved("a.obj", "v 1 2 3\nv 4 5\n")).startswith("vertex 2: expected 3 values, found 2")

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from surfrbf.core.arrays import Bytes, Floats, Singles, slices
+from surfrbf.core.arrays import Bytes, Floats, Indices, Singles, slices
 from surfrbf.core.geometry import Mesh
 from surfrbf.errors import OutputError
 from surfrbf.io.columns import BYTE_MAX
@@ -25,6 +25,8 @@ _VERSION = 2
 _ROW_BYTES = 12  # Three numbers of four bytes, in every array.
 _FILE_HEADER, _CHUNK_HEADER = struct.Struct("<4sII"), struct.Struct("<I4s")
 _LARGEST_FILE = 2**32 - 1
+_PLAIN_GRAY = 0.7  # In linear light. A white mesh would vanish against a white page.
+_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)  # A large odd number, which spreads the bits of what it multiplies.
 
 
 def write(mesh: Mesh, stream: BinaryIO) -> None:
@@ -41,7 +43,7 @@ def write(mesh: Mesh, stream: BinaryIO) -> None:
     arrays = {name: (array, convert) for name, (array, convert) in sources.items() if array is not None}
     counts = {name: len(array) for name, (array, _) in arrays.items()}
     box = np.array([low - center, high - center], np.float32).tolist()
-    text = json.dumps(_document(counts, box, center), separators=(",", ":")).encode()
+    text = json.dumps(_document(counts, box, center, _material(mesh)), separators=(",", ":")).encode()
     text += b" " * (-len(text) % 4)
     data_size = _ROW_BYTES * sum(counts.values())
     file_size = _FILE_HEADER.size + 2 * _CHUNK_HEADER.size + len(text) + data_size
@@ -72,7 +74,33 @@ def _linear_colors(colors: Bytes) -> Singles:
     return linear.astype("<f4").take(colors)
 
 
-def _document(counts: dict[str, int], box: list[list[float]], center: Floats) -> dict[str, Any]:
+def _material(mesh: Mesh) -> dict[str, Any]:
+    """Without one, viewers show metal, and nothing of an open surface from behind."""
+    shade = _PLAIN_GRAY if mesh.colors is None else 1.0  # It multiplies the vertices' colors.
+    matte = {"baseColorFactor": [shade, shade, shade, 1.0], "metallicFactor": 0.0, "roughnessFactor": 1.0}
+    return {"name": "matte", "pbrMetallicRoughness": matte, "doubleSided": _is_open(mesh.faces)}
+
+
+def _is_open(faces: Indices) -> bool:
+    """In a closed mesh every edge also runs backward, so the sums of the edges' hashes in both directions agree."""
+    balance = 0
+    for rows in slices(len(faces), ROWS_IN_CACHE):
+        tails: NDArray = faces[rows].astype(np.uint64)
+        heads = np.roll(tails, 1, axis=1)
+        balance += _hash_sum(tails << 32 | heads) - _hash_sum(heads << 32 | tails)
+    return balance % 2**64 != 0
+
+
+def _hash_sum(keys: NDArray[np.uint64]) -> int:
+    for _ in range(2):
+        keys = keys * _SCRAMBLE
+        keys ^= keys >> 32
+    return int(keys.sum())
+
+
+def _document(
+    counts: dict[str, int], box: list[list[float]], center: Floats, material: dict[str, Any]
+) -> dict[str, Any]:
     """The JSON chunk. `counts` are the rows of each attribute, positions first, and then those of the faces."""
     views: list[dict[str, Any]] = []
     accessors: list[dict[str, Any]] = []
@@ -84,13 +112,14 @@ def _document(counts: dict[str, int], box: list[list[float]], center: Floats) ->
         accessors.append({"bufferView": index, "componentType": component, "count": count, "type": kind})
         offset += _ROW_BYTES * rows
     accessors[0]["min"], accessors[0]["max"] = box
-    primitive = {"attributes": {name: index for index, name in enumerate(names)}, "indices": len(names)}
+    primitive = {"attributes": {name: index for index, name in enumerate(names)}, "indices": len(names), "material": 0}
     return {
         "asset": {"version": "2.0", "generator": "surfrbf"},
         "scene": 0,
         "scenes": [{"nodes": [0]}],
         "nodes": [{"mesh": 0, "translation": center.tolist()}],
         "meshes": [{"primitives": [primitive]}],
+        "materials": [material],
         "accessors": accessors,
         "bufferViews": views,
         "buffers": [{"byteLength": offset}],

@@ -1,29 +1,41 @@
 """LAS and LAZ, through laspy."""
 
-from collections.abc import Collection, Iterator
+import struct
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 import laspy
 import lazrs
 import numpy as np
 
-from surfrbf.core.geometry import Cloud
+from surfrbf.core.crs import CoordinateSystem
 from surfrbf.errors import InputError
-from surfrbf.io.columns import NORMAL_NAMES, SHORT_MAX, color_bytes, find_triple, full_color, known_normals, stack
+from surfrbf.io.choice import Choice
+from surfrbf.io.columns import NORMAL_NAMES, find_triple, known_normals, stack
+from surfrbf.io.formats.las_crs import stated_system
+from surfrbf.io.formats.panics import PanicError, catching_panics
+from surfrbf.io.formats.pieces import Piece
 from surfrbf.io.records import truncated
 
 # Points read at a time: many LAZ chunks for the decompressor's threads, and no huge allocation for a false header.
 POINTS_PER_READ = 1_000_000
+NOISE_CLASSES = (7, 18)  # Low noise and high noise.
 _CHANNELS = "red", "green", "blue"
+# In LASzip's record: the number of the first compressor, which has no chunks, and the place of the chunks' size.
+_UNCHUNKED, _CHUNK_SIZE = b"\1\0", slice(12, 16)
+_ONE_CHUNK = (2**32 - 2).to_bytes(4, "little")  # The largest size: one more means that the sizes vary.
 
 
-def read(path: Path, classes: Collection[int] | None = None) -> Cloud:
-    """The points that are not withheld, of the `classes` if any are given. Normals come from extra bytes."""
+def pieces(path: Path, size: int, choice: Choice) -> Iterator[Piece]:
+    """The chosen points, of at most `size` at a time. Normals come from extra bytes."""
     with _opened(path) as reader:
-        points = _as_points(reader.header, list(_records(reader, classes, POINTS_PER_READ)))
-    return _as_cloud(points, _full_color(points))
+        while True:
+            with catching_panics():
+                points = reader.read_points(min(size, POINTS_PER_READ))
+            if not len(points):
+                return
+            yield _as_piece(_chosen(points, choice))
 
 
 def count(path: Path) -> int:
@@ -32,16 +44,9 @@ def count(path: Path) -> int:
         return reader.header.point_count
 
 
-def chunks(path: Path, size: int, classes: Collection[int] | None = None) -> Iterator[Cloud]:
-    """What `read` gives, so many points at a time."""
-    full = 0
+def system(path: Path) -> CoordinateSystem | None:
     with _opened(path) as reader:
-        for records in _records(reader, classes, size) if _has_colors(reader.header) else ():
-            if (full := max(full, _full_color(_as_points(reader.header, [records])))) == SHORT_MAX:
-                break
-    with _opened(path) as reader:
-        for records in _records(reader, classes, size):
-            yield _as_cloud(_as_points(reader.header, [records]), full)
+        return stated_system(reader.header, path)
 
 
 @contextmanager
@@ -49,31 +54,13 @@ def _opened(path: Path) -> Iterator[laspy.LasReader]:
     try:
         with laspy.open(path, read_evlrs=False) as reader:
             _check_size(reader.header, path.stat().st_size)
+            _allow_unchunked(reader)
             yield reader
     except InputError:
         raise
-    except (laspy.LaspyException, lazrs.LazrsError, ValueError) as error:
-        raise InputError(f"not a LAS or LAZ file, or a truncated or damaged one ({error})") from error
-
-
-def _as_cloud(points: laspy.ScaleAwarePointRecord, full: int) -> Cloud:
-    cloud = Cloud(stack([np.asarray(points[axis]) for axis in "xyz"], np.float64))
-    names = list(points.point_format.dimension_names)
-    if normals := [np.asarray(points[names[index]]) for index in find_triple(names, NORMAL_NAMES)]:
-        cloud = replace(cloud, normals=known_normals(stack(normals, np.float32)))
-    if full:
-        cloud = replace(cloud, colors=color_bytes(stack([points[name] for name in _CHANNELS], np.uint16), full))
-    return cloud
-
-
-def _has_colors(described: laspy.LasHeader | laspy.ScaleAwarePointRecord) -> bool:
-    return "red" in described.point_format.dimension_names
-
-
-def _full_color(points: laspy.ScaleAwarePointRecord) -> int:
-    """0 without colors. Many files have the fields and never fill them."""
-    brightest = np.array([points[name].max(initial=0) for name in _CHANNELS if _has_colors(points)])
-    return full_color(brightest) if brightest.any() else 0
+    except (laspy.LaspyException, lazrs.LazrsError, PanicError, ValueError, OverflowError, struct.error) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"not a LAS or LAZ file, or a truncated or damaged one ({cause})") from error
 
 
 def _check_size(header: laspy.LasHeader, file_size: int) -> None:
@@ -82,16 +69,35 @@ def _check_size(header: laspy.LasHeader, file_size: int) -> None:
         raise truncated(header.point_count, room)
 
 
-def _records(reader: laspy.LasReader, classes: Collection[int] | None, size: int) -> Iterator[np.ndarray]:
-    for piece in reader.chunk_iterator(size):
-        keep = np.asarray(piece.withheld) == 0
-        if classes:
-            keep &= np.isin(piece.classification, list(classes))
-        records = piece.array.view(f"V{piece.array.itemsize}")  # NumPy copies these far faster than named fields.
-        yield records if keep.all() else records[keep]
+def _allow_unchunked(reader: laspy.LasReader) -> None:
+    """LASzip 1 gives its chunks the size 0, for which lazrs wants a table. It reads the points as one large chunk."""
+    for record in reader.header.vlrs.get("LasZipVlr"):
+        if record.record_data.startswith(_UNCHUNKED):
+            data = bytearray(record.record_data)
+            data[_CHUNK_SIZE] = _ONE_CHUNK
+            record.record_data, reader.laz_backend = bytes(data), laspy.LazBackend.Lazrs
 
 
-def _as_points(header: laspy.LasHeader, pieces: list[np.ndarray]) -> laspy.ScaleAwarePointRecord:
-    dtype = header.point_format.dtype()
-    array = np.concatenate(pieces).view(dtype) if pieces else np.empty(0, dtype)
-    return laspy.ScaleAwarePointRecord(array, header.point_format, header.scales, header.offsets)
+def _chosen(points: laspy.ScaleAwarePointRecord, choice: Choice) -> laspy.ScaleAwarePointRecord:
+    keep = (np.asarray(points.withheld) == 0) | choice.with_withheld
+    if choice.classes:
+        keep &= np.isin(points.classification, list(choice.classes))
+    elif not choice.with_noise:
+        keep &= ~np.isin(points.classification, NOISE_CLASSES)
+    if keep.all():
+        return points
+    records = points.array.view(f"V{points.array.itemsize}")[keep]  # NumPy copies these far faster than named fields.
+    return laspy.ScaleAwarePointRecord(
+        records.view(points.array.dtype), points.point_format, points.scales, points.offsets
+    )
+
+
+def _as_piece(points: laspy.ScaleAwarePointRecord) -> Piece:
+    names = list(points.point_format.dimension_names)
+    normals = [np.asarray(points[names[index]]) for index in find_triple(names, NORMAL_NAMES)]
+    return Piece(
+        stack([np.asarray(points[axis]) for axis in "xyz"], np.float64),
+        known_normals(stack(normals, np.float32)) if normals else None,
+        stack([points[name] for name in _CHANNELS], np.uint16) if "red" in names else None,
+        may_be_blank=True,
+    )

@@ -1,18 +1,20 @@
 """Wavefront OBJ: its vertices in, a mesh out."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from surfrbf.core.arrays import Singles
-from surfrbf.core.geometry import Cloud, Mesh
+from surfrbf.core.geometry import Mesh
 from surfrbf.errors import InputError
-from surfrbf.io.columns import BYTE_MAX, color_bytes, known_normals
+from surfrbf.io.columns import BYTE_MAX, known_normals
+from surfrbf.io.formats.pieces import Piece
 from surfrbf.io.formats.precision import shortest_type
-from surfrbf.io.formats.text import keyword_rows, read_text
+from surfrbf.io.formats.text import keyword_lines, keyword_rows, last_text
+from surfrbf.io.tables.numbers import LINES_PER_BLOCK
 from surfrbf.io.text_output import write_converted, write_rows
 
 # Decimals that tell all 256 levels of a color apart.
@@ -20,20 +22,25 @@ COLOR_DECIMALS = 4
 # A face's corner is "vertex/texture/normal". This finds one whose normal has another index than its vertex.
 _UNPAIRED_CORNER = re.compile(r"[ \t](-?\d+)/-?\d*/(?!\1\s)")
 # The last twenty thousand faces show how a file numbers its normals; all of them would double the time to read it.
-_CHECKED_CHARACTERS = 1 << 20
+_CHECKED_BYTES = 1 << 20
+_WITH_COLOR = 6  # The numbers of a vertex that has a color.
 
 
-def read(path: Path) -> Cloud:
+def pieces(path: Path, size: int) -> Iterator[Piece]:
     """The `v` lines with their colors, and the `vn` lines if there is one for each, in the same order."""
-    text = read_text(path)
-    rows = keyword_rows(text, "v", "vertex")
-    if not len(rows):
+    count = _line_count(path, "v")
+    if not count:
         raise InputError("not an OBJ file with points: it has no 'v' lines")
-    return Cloud(
-        points=np.ascontiguousarray(rows[:, :3]),
-        normals=_paired_normals(text, len(rows)),
-        colors=color_bytes(rows[:, 3:6]) if rows.shape[1] >= 6 else None,
-    )
+    is_paired = _line_count(path, "vn") == count and not _UNPAIRED_CORNER.search(last_text(path, _CHECKED_BYTES) + "\n")
+    size = min(size, LINES_PER_BLOCK)
+    normals = keyword_rows(path, "vn", "normal", size)
+    for rows in keyword_rows(path, "v", "vertex", size, _WITH_COLOR):
+        has_colors = rows.shape[1] == _WITH_COLOR and not np.isnan(rows[:, 3:]).all()
+        yield Piece(
+            points=np.ascontiguousarray(rows[:, :3]),
+            normals=known_normals(next(normals)) if is_paired else None,
+            colors=rows[:, 3:].copy() if has_colors else None,
+        )
 
 
 def write(mesh: Mesh, stream: BinaryIO) -> None:
@@ -52,8 +59,5 @@ def write(mesh: Mesh, stream: BinaryIO) -> None:
         write_converted(stream, "f {}//{} {}//{} {}//{}", count, lambda rows: [np.repeat(mesh.faces[rows] + 1, 2, 1)])
 
 
-def _paired_normals(text: str, count: int) -> Singles | None:
-    normals = keyword_rows(text, "vn", "normal")
-    if len(normals) != count or _UNPAIRED_CORNER.search(text, max(len(text) - _CHECKED_CHARACTERS, 0)):
-        return None
-    return known_normals(normals[:, :3])
+def _line_count(path: Path, keyword: str) -> int:
+    return sum(map(len, keyword_lines(path, keyword, LINES_PER_BLOCK)))

@@ -13,9 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from surfrbf.core.arrays import slices
-from surfrbf.core.geometry import Cloud, Mesh
+from surfrbf.core.geometry import Mesh
 from surfrbf.errors import InputError
-from surfrbf.io.columns import COLOR_NAMES, cloud_from_columns, find_triple, full_color, useful_columns
+from surfrbf.io.columns import useful_columns
+from surfrbf.io.formats.pieces import Piece, piece_from_columns
 from surfrbf.io.formats.ply_header import Element, Header, Property, parse_header
 from surfrbf.io.formats.precision import fits_single
 from surfrbf.io.formats.text import expect_end
@@ -25,31 +26,21 @@ from surfrbf.io.tables.numbers import read_rows
 from surfrbf.io.tables.rows import Layout
 
 
-def read(path: Path) -> Cloud:
+def pieces(path: Path, size: int) -> Iterator[Piece]:
     """The vertices, with their normals and colors. Elements after them are not looked at."""
     data, header, position, is_last = _open(path)
     if header.is_text:
-        return _read_text(path, header, position, is_last)
-    return cloud_from_columns(*_binary_columns(data, header, position, is_last))
+        yield from _text_pieces(path, header, position, is_last, size)
+        return
+    names, columns = _binary_columns(data, header, position, is_last)
+    for rows in slices(header.elements[position].count, size):
+        yield piece_from_columns(names, {index: column[rows] for index, column in columns.items()})
 
 
 def count(path: Path) -> int:
     """The points that the header promises."""
     _, header, position, _ = _open(path)
     return header.elements[position].count
-
-
-def chunks(path: Path, size: int) -> Iterator[Cloud]:
-    """What `read` gives, so many points at a time if the file is binary."""
-    data, header, position, is_last = _open(path)
-    if header.is_text:
-        yield _read_text(path, header, position, is_last)
-        return
-    names, columns = _binary_columns(data, header, position, is_last)
-    ranges, colors = slices(header.elements[position].count, size), find_triple(names, COLOR_NAMES)
-    full = max((full_color(columns[index][rows]) for rows in ranges for index in colors), default=None)
-    for rows in ranges:
-        yield cloud_from_columns(names, {index: column[rows] for index, column in columns.items()}, full)
 
 
 def _open(path: Path) -> tuple[mmap.mmap, Header, int, bool]:
@@ -83,7 +74,7 @@ def write(mesh: Mesh, stream: BinaryIO) -> None:
     write_records(stream, [(np.broadcast_to(np.uint8(3), (len(mesh.faces), 1)), "u1"), (mesh.faces, "<i4")])
 
 
-def _read_text(path: Path, header: Header, position: int, is_last: bool) -> Cloud:
+def _text_pieces(path: Path, header: Header, position: int, is_last: bool, size: int) -> Iterator[Piece]:
     vertex = header.elements[position]
     # After a list, a value has no fixed place in its line.
     scalars = list(takewhile(lambda item: item.length_type is None, vertex.properties))
@@ -95,10 +86,10 @@ def _read_text(path: Path, header: Header, position: int, is_last: bool) -> Clou
             for found in range(element.count):
                 if not lines.take_words():
                     raise truncated(element.count, found, _things(element))
-        rows = read_rows(lines, layout, vertex.count)
+        for rows in read_rows(lines, layout, vertex.count, size):
+            yield piece_from_columns(names, dict(zip(layout.columns, rows.T, strict=True)))
         if is_last:
             expect_end(lines, vertex.count)
-    return cloud_from_columns(names, dict(zip(layout.columns, rows.T, strict=True)))
 
 
 def _binary_columns(

@@ -1,7 +1,6 @@
 """STL: its distinct corners in, a mesh out."""
 
 import logging
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -9,13 +8,15 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from surfrbf.core.arrays import Floats, Singles
-from surfrbf.core.geometry import Cloud, Mesh
+from surfrbf.core.arrays import Floats, Singles, slices
+from surfrbf.core.geometry import UP, Mesh
 from surfrbf.errors import InputError
 from surfrbf.io.columns import stack
+from surfrbf.io.formats.pieces import Piece
 from surfrbf.io.formats.precision import fits_single
-from surfrbf.io.formats.text import keyword_rows, read_text
-from surfrbf.io.records import ROWS_IN_CACHE, map_file, view_records, write_records
+from surfrbf.io.formats.text import keyword_rows, last_text
+from surfrbf.io.records import LONGEST_HEADER, ROWS_IN_CACHE, map_file, view_records, write_records
+from surfrbf.io.tables.lines import open_lines
 from surfrbf.io.text_output import write_rows
 
 logger = logging.getLogger(__name__)
@@ -35,17 +36,19 @@ _FACET = "facet normal {} {} {}\nouter loop\n" + "vertex {} {} {}\n" * 3 + "endl
 _HASH_FACTORS = (0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9)
 
 
-def read(path: Path) -> Cloud:
-    """Each position that is a triangle's corner, once."""
+def pieces(path: Path, size: int) -> Iterator[Piece]:
+    """Each position that is a triangle's corner, once in each piece."""
     data = map_file(path)
     # Binary files may start with "solid" too, but the count or a coordinate soon has a zero byte.
     if b"\0" not in data[: _HEADER_SIZE + _TRIANGLE.itemsize]:
-        return Cloud(_distinct(_text_corners(path)))
+        yield from (Piece(_distinct(corners)) for corners in _text_corners(path, size))
+        return
     count = int.from_bytes(data[_TITLE_SIZE:_HEADER_SIZE], "little")
     corners = view_records(data, _HEADER_SIZE, _TRIANGLE, count, "triangles")["corners"]
     if len(data) >= _HEADER_SIZE + (count + 1) * _TRIANGLE.itemsize:
         raise InputError(f"not an STL file, or a damaged one: it goes on after the {count:,} triangles it promises")
-    return Cloud(_distinct(corners.reshape(-1, 3)))
+    for rows in slices(count, max(size // 3, 1)):
+        yield Piece(_distinct(corners[rows].reshape(-1, 3)))
 
 
 def write(mesh: Mesh, stream: BinaryIO) -> None:
@@ -62,13 +65,14 @@ def write(mesh: Mesh, stream: BinaryIO) -> None:
         stream.write(b"endsolid surfrbf\n")
 
 
-def _text_corners(path: Path) -> Floats:
-    text = read_text(path).lower()
-    if not re.match(r"\s*solid", text):
-        raise InputError("not an STL file: it is neither binary nor starts with 'solid'")
-    if text.rfind("endsolid") <= text.rfind("vertex "):
+def _text_corners(path: Path, size: int) -> Iterator[Floats]:
+    with open_lines(path) as lines:
+        if not "".join(lines.peek_words()).lower().startswith("solid"):
+            raise InputError("not an STL file: it is neither binary nor starts with 'solid'")
+    ending = last_text(path, LONGEST_HEADER).lower()
+    if ending.rfind("endsolid") <= ending.rfind("vertex "):
         raise InputError("truncated: it does not end with 'endsolid'")
-    return keyword_rows(text, "vertex", "vertex")[:, :3]
+    return keyword_rows(path, "vertex", "vertex", size)
 
 
 def _distinct(corners: NDArray) -> Floats:
@@ -92,4 +96,7 @@ def _triangles(mesh: Mesh, step: int) -> Iterator[tuple[Singles, Floats]]:
         first, second, third = np.split(np.ascontiguousarray(corners.T), 3)
         normals = np.cross(second - first, third - first, axis=0)
         lengths = np.sqrt(np.einsum("ij,ij->j", normals, normals))
-        yield stack(list(normals / np.where(lengths > 0, lengths, 1)), np.float32), corners
+        if (flat := lengths == 0).any():  # A triangle without area has no direction of its own.
+            firsts = mesh.faces[start : start + step][flat, 0]
+            normals[:, flat], lengths[flat] = np.vstack([UP] if mesh.normals is None else mesh.normals[firsts]).T, 1
+        yield stack(list(normals / lengths), np.float32), corners

@@ -1,15 +1,18 @@
 """Tell normals from colors by their values, in a table that has no header."""
 
 import logging
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from surfrbf.core.arrays import Floats
-from surfrbf.core.geometry import Cloud
 from surfrbf.errors import InputError
-from surfrbf.io.columns import BYTE_MAX, color_bytes, known_normals
-from surfrbf.io.formats.precision import sample_rows
+from surfrbf.io.columns import BYTE_MAX, full_color, known_normals
+from surfrbf.io.formats.pieces import Piece
+from surfrbf.io.formats.precision import SAMPLE_ROWS
 
 logger = logging.getLogger(__name__)
 
@@ -17,28 +20,74 @@ logger = logging.getLogger(__name__)
 UNIT_TOLERANCE = 0.01
 # Fewer rows than this may count upward by chance.
 FEWEST_NUMBERED_ROWS = 4
+# No scanner has more rows or columns. The whole meters of a surveyed grid mostly are larger.
+LARGEST_INDEX = 100_000
+# A color printed as a fraction with three decimals is within this of one of its 256 levels.
+LEVEL_TOLERANCE = 0.15
+_ADVICE = "add a header that names the columns x, y and z"
 
 
-def cloud_from_unnamed(rows: Floats, path: Path) -> Cloud:
+class Guess(NamedTuple):
+    """The first of the three columns of the normals and of the colors, and the colors' full brightness."""
+
+    normal: int | None = None
+    color: int | None = None
+    full: int | None = None
+
+    def piece(self, rows: Floats) -> Piece:
+        normals = None if self.normal is None else known_normals(rows[:, self.normal : self.normal + 3])
+        colors = None if self.color is None else rows[:, self.color : self.color + 3].copy()
+        return Piece(np.ascontiguousarray(rows[:, :3]), normals, colors, self.full)
+
+
+def guess_columns(batches: Iterable[Floats], path: Path) -> Guess:
     """The first three of the (n, k) columns are x, y and z. Three later ones in a row may be normals, three colors."""
-    if _is_numbered(rows):
-        raise InputError("its first column seems to number the points; add a header that names the columns x, y and z")
-    sample = sample_rows(rows)
-    sample = sample[np.isfinite(sample).all(axis=1)]
-    starts = range(3, rows.shape[1] - 2) if len(sample) else range(0)
+    first = next(batches := iter(batches))
+    if first.shape[1] == 3:
+        return Guess()
+    if _is_numbered(first):
+        raise InputError(f"its first column seems to number the points; {_ADVICE}")
+    sample, highest = _survey(chain([first], batches))
+    if not len(sample):
+        return Guess()
+    starts = range(3, sample.shape[1] - 2)
     # From the right: an empty column before a plane's normals makes a unit triple as well.
     normal = next((start for start in reversed(starts) if _are_normals(sample[:, start : start + 3])), None)
     color = _color_start(sample, [start for start in starts if normal is None or abs(start - normal) >= 3], path)
-    return Cloud(
-        points=np.ascontiguousarray(rows[:, :3]),
-        normals=None if normal is None else known_normals(rows[:, normal : normal + 3]),
-        colors=None if color is None else color_bytes(rows[:, color : color + 3]),
-    )
+    if _is_indexed(sample, normal, color):
+        raise InputError(f"its first two columns may be a scan's row and column, or x and y on a grid; {_ADVICE}")
+    return Guess(normal, color, None if color is None else full_color(highest[color : color + 3]))
+
+
+def _survey(batches: Iterable[Floats]) -> tuple[Floats, Floats]:
+    """Evenly spread finite rows, which are the same however the batches are cut, and each column's highest value."""
+    sample, highest, seen, step = [], [], 0, 1
+    for rows in batches:
+        sample.append(rows[-seen % step :: step].copy())
+        highest.append(rows.max(axis=0, initial=0, where=np.isfinite(rows)))
+        seen += len(rows)
+        while seen > 2 * SAMPLE_ROWS * step:
+            sample, step = [np.concatenate(sample)[::2].copy()], 2 * step
+    rows = np.concatenate(sample)
+    return rows[np.isfinite(rows).all(axis=1)], np.max(highest, axis=0)
+
+
+def _is_indexed(sample: Floats, normal: int | None, color: int | None) -> bool:
+    """Whether two columns of whole numbers come before three that could be x, y and z."""
+    if sample.shape[1] < 5 or len(sample) < FEWEST_NUMBERED_ROWS or _are_whole(sample[:, 3:5]):
+        return False
+    indices = sample[:, :2]
+    if not _are_whole(indices) or indices.min() < 0 or indices.max() > LARGEST_INDEX or normal in (3, 4):
+        return False
+    if color not in (3, 4):
+        return True
+    levels = BYTE_MAX * sample[:, color : color + 3]  # Small coordinates look like fractions, but fall between levels.
+    return bool(np.abs(levels - np.rint(levels)).max() > LEVEL_TOLERANCE)
 
 
 def _is_numbered(rows: Floats) -> bool:
     """Whole numbers that rise from each row to the next: no surface has such an x."""
-    if rows.shape[1] == 3 or len(rows) < FEWEST_NUMBERED_ROWS:
+    if len(rows) < FEWEST_NUMBERED_ROWS:
         return False
     first = rows[:, 0]
     return bool((first[1:] > first[:-1]).all()) and _are_whole(first)

@@ -1,5 +1,7 @@
 """Tell a scanner's real position from a file's placeholder for it."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from surfrbf.core.arrays import Floats
@@ -8,16 +10,14 @@ from surfrbf.core.arrays import Floats
 FARTHEST_SENSOR = 20
 
 
-def viewpoints_for(points: Floats, position: Floats, in_sensor_frame: bool) -> Floats | None:
-    """`position` for each of the (n, 3) `points`, as a broadcast view, or None if it is only a placeholder.
+class Scanner(NamedTuple):
+    """Writers put the origin where they know no better, so it counts only for a scan evidently `in_own_frame`."""
 
-    Writers put the origin where they know no better, so it counts only if the file is evidently `in_sensor_frame`.
-    """
-    is_real = position.any() or (in_sensor_frame and _is_near_origin(points))
-    return np.broadcast_to(position, points.shape) if is_real and np.isfinite(position).all() else None
+    position: Floats
+    in_own_frame: bool
 
 
-def _is_near_origin(points: Floats) -> bool:
-    low = np.array([np.fmin.reduce(axis, initial=np.inf) for axis in points.T])
-    high = np.array([np.fmax.reduce(axis, initial=-np.inf) for axis in points.T])
+def is_near_origin(box: Floats) -> bool:
+    """Whether a sensor at the origin could have taken a scan with these (2, 3) lowest and highest corners."""
+    low, high = box
     return bool(np.linalg.norm(low + high) / 2 <= FARTHEST_SENSOR * np.linalg.norm(high - low))

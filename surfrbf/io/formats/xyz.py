@@ -1,16 +1,15 @@
 """Text tables with one point a row: XYZ, CSV, ASC, TXT and PTS."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
 
-import numpy as np
-
 from surfrbf.core.arrays import Floats
-from surfrbf.core.geometry import Cloud
 from surfrbf.errors import InputError
-from surfrbf.io.columns import POINT_NAMES, cloud_from_columns, find_triple, plain_name, useful_columns
+from surfrbf.io.columns import POINT_NAMES, find_triple, plain_name, useful_columns
+from surfrbf.io.formats.pieces import Piece, piece_from_columns, repeatable
 from surfrbf.io.formats.text import expect_end, to_count
-from surfrbf.io.formats.unnamed import cloud_from_unnamed
+from surfrbf.io.formats.unnamed import guess_columns
 from surfrbf.io.tables.cells import is_text, quoted
 from surfrbf.io.tables.decimal_mark import UnclearMarkError
 from surfrbf.io.tables.head import Head, read_head
@@ -26,8 +25,16 @@ _DEGREES = {"lat", "latitude", "lon", "long", "longitude"}
 _GRID_HEADER_LINES = 6
 
 
-def read(path: Path) -> Cloud:
+def pieces(path: Path, size: int) -> Iterator[Piece]:
     """The rows after any titles. Columns go by the header's names or, without one, by their values."""
+    again = repeatable(partial(_batches, path, size), size)
+    guess = cache(lambda: guess_columns((rows for *_, rows in again()), path))
+    for names, columns, rows in again():
+        yield piece_from_columns(names, dict(zip(columns, rows.T, strict=True))) if names else guess().piece(rows)
+
+
+def _batches(path: Path, size: int) -> Iterator[tuple[list[str] | None, list[int], Floats]]:
+    """The header's names if they are known ones, the positions of the columns read, and up to `size` rows of those."""
     with open_lines(path) as lines:
         if any(line.lower().startswith("cellsize") for line in lines.peek(_GRID_HEADER_LINES)):
             raise InputError("it is an Esri ASCII grid, not a table of points; export the grid as XYZ")
@@ -41,10 +48,8 @@ def read(path: Path) -> Cloud:
         except UnclearMarkError as error:
             advice = "save it with commas between cells, a decimal point, and no thousands separator"
             raise InputError(f"{error}; {advice}") from error
-        rows = _read_blocks(lines, layout, _announced_count(head.preamble))
-    if names:
-        return cloud_from_columns(names, dict(zip(columns, rows.T, strict=True)))
-    return cloud_from_unnamed(rows, path)
+        for rows in _read_blocks(lines, layout, _announced_count(head.preamble), size):
+            yield names, columns, rows
 
 
 def _leading_numbers(head: Head, line_number: int) -> list[int]:
@@ -56,7 +61,7 @@ def _leading_numbers(head: Head, line_number: int) -> list[int]:
         )
     if head.names and head.header_line.strip() == head.preamble[-1] and all(head.names[1:]):
         if _DEGREES.intersection(map(plain_name, head.names)):
-            raise InputError("its coordinates are latitude and longitude; project them to meters first")
+            raise InputError("its coordinates are degrees of latitude and longitude; project them to meters first")
         if len(row) == len(head.names) > _POINTS.numbers and not COMMENT.match(head.header_line):
             raise InputError(f"the header {quoted(head.header_line)} does not say which columns are x, y and z")
     if is_text(row[0]):
@@ -76,13 +81,11 @@ def _announced_count(preamble: Sequence[str]) -> int | None:
     return to_count(preamble[-1], "points") if preamble and preamble[-1].isdecimal() else None
 
 
-def _read_blocks(lines: Lines, layout: Layout, count: int | None) -> Floats:
+def _read_blocks(lines: Lines, layout: Layout, count: int | None, size: int) -> Iterator[Floats]:
     """All rows. A file that counts its rows may go on with further counted blocks, one for each scan."""
-    if count is None:
-        return read_rows(lines, layout)
-    blocks = [read_rows(lines, layout, count)]
-    while len(words := lines.peek_words()) == 1 and words[0].isdecimal():
-        count = to_count(lines.take_words()[0], "points")
-        blocks.append(read_rows(lines, layout, count))
-    expect_end(lines, count)
-    return np.concatenate(blocks)
+    yield from read_rows(lines, layout, count, size)
+    if count is not None:
+        while len(words := lines.peek_words()) == 1 and words[0].isdecimal():
+            count = to_count(lines.take_words()[0], "points")
+            yield from read_rows(lines, layout, count, size)
+        expect_end(lines, count)

@@ -2,14 +2,14 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from surfrbf.core.arrays import Floats
 from surfrbf.errors import InputError
 from surfrbf.io.columns import stack
-from surfrbf.io.records import truncated
+from surfrbf.io.records import WHOLE, truncated
 from surfrbf.io.tables.cells import cell_value, plain_number, quoted
 from surfrbf.io.tables.lines import Lines
 from surfrbf.io.tables.quoting import is_open, records
@@ -19,16 +19,23 @@ from surfrbf.io.tables.rows import Layout, split_row
 LINES_PER_BLOCK = 8192
 
 
-def read_rows(lines: Lines, layout: Layout, count: int | None = None) -> Floats:
-    """The next `count` rows, or all that are left, as (n, columns). Blank lines and comments are not rows."""
-    blocks = [np.empty((0, len(layout.columns)))]
-    found = 0
-    while block := lines.take(LINES_PER_BLOCK if count is None else min(LINES_PER_BLOCK, count - found)):
+def read_rows(lines: Lines, layout: Layout, count: int | None = None, size: int = WHOLE) -> Iterator[Floats]:
+    """The next `count` rows, or all that are left, as (n, columns) with n up to `size`.
+
+    Blank lines and comments are not rows.
+    """
+    blocks: list[Floats] = []
+    found, held, most = 0, 0, WHOLE if count is None else count
+    while block := lines.take(min(LINES_PER_BLOCK, most - found, size - held)):
         blocks.append(parse_rows(block, layout, lines.number - len(block) + 1, lines))
-        found += len(blocks[-1])
+        found, held = found + len(blocks[-1]), held + len(blocks[-1])
+        if held == size:
+            yield np.concatenate(blocks)
+            blocks, held = [], 0
     if count is not None and found < count:
         raise truncated(count, found)
-    return np.concatenate(blocks)
+    if held:
+        yield np.concatenate(blocks)
 
 
 def parse_rows(

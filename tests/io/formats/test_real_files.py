@@ -27,6 +27,12 @@ SCANS = {
 }
 
 
+@pytest.fixture(autouse=True)
+def with_its_library(request):
+    if ".e57" in request.node.name:
+        pytest.importorskip("pye57")
+
+
 def finite(cloud):
     return cloud.points[np.isfinite(cloud.points).all(axis=1)]
 

@@ -1,15 +1,18 @@
 """PCD, PTX, LAS and E57, against their libraries' writers and worked examples."""
 
+import os
+import sys
+
 import laspy
 import numpy as np
-import pye57
 import pypcd4
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pye57 import libe57
+from survey_files import cartesian, write_e57_fields, write_las
 
 from surfrbf.io import read_cloud, read_clouds
+from surfrbf.io.formats.panics import PanicError, catching_panics
 
 PCD = "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nWIDTH {}\nHEIGHT {}\nVIEWPOINT {} 1 0 0 0\nDATA ascii\n"
 SQUARE = "0 0 {0}\n0 1 {0}\n1 0 {0}\n1 1 {0}\n"
@@ -65,17 +68,6 @@ def test_ptx_with_a_transposed_transform(saved, refusal):
     assert "last column" in refusal(saved("a.ptx", PTX.replace("0 1 0 0", "0 1 0 10")))
 
 
-def write_las(path, points, **fields):
-    las = laspy.create(point_format=7, file_version="1.4")
-    las.header.scales, las.header.offsets = [1e-4] * 3, points[0].round()
-    las.add_extra_dims([laspy.ExtraBytesParams(name, "f4") for name in fields if name.startswith("Normal")])
-    las.xyz = points
-    for name, values in fields.items():
-        las[name] = values
-    las.write(path)
-    return path
-
-
 @pytest.mark.parametrize("suffix", [".las", ".laz"])
 def test_las_attributes_and_classes(scan, tmp_path, suffix):
     points, normals, colors = scan
@@ -110,7 +102,7 @@ def test_las_that_ends_early(scan, tmp_path, saved, refusal, suffix):
 def write_e57(path, *poses):
     arrays = {f"cartesian{axis}": np.full(2, value) for axis, value in zip("XYZ", [1.0, 2.0, 3.0], strict=True)}
     arrays["cartesianInvalidState"] = np.array([0, 2], np.int8)
-    with pye57.E57(str(path), "w") as file:
+    with pytest.importorskip("pye57").E57(str(path), "w") as file:
         for rotation, translation in poses:
             file.write_scan_raw(arrays, rotation=np.array(rotation), translation=np.array(translation))
     return path
@@ -129,23 +121,84 @@ def test_e57_spherical_with_normals_and_deep_colors(tmp_path):
     fields = {"sphericalRange": [2, 3], "sphericalAzimuth": [np.pi / 2, 0], "sphericalElevation": [0, np.pi / 2]}
     fields |= {"nor:normalX": [0, 0], "nor:normalY": [-1, 0], "nor:normalZ": [0, -1]}
     fields |= {"colorRed": [65535, 0], "colorGreen": [2570, 0], "colorBlue": [0, 257]}
-    arrays = {name: np.array(values, float) for name, values in fields.items()}
-    with pye57.E57(str(tmp_path / "a.e57"), "w") as file:
-        image = file.image_file
-        image.extensionsAdd("nor", "http://www.libe57.org/E57_NOR_surface_normals.txt")
-        prototype, buffers = libe57.StructureNode(image), libe57.VectorSourceDestBuffer()
-        for name, values in arrays.items():
-            prototype.set(name, libe57.FloatNode(image, 0.0))
-            buffers.append(libe57.SourceDestBuffer(image, name, values, 2, True, True))
-        node = libe57.StructureNode(image)
-        points = libe57.CompressedVectorNode(image, prototype, libe57.VectorNode(image, True))
-        node.set("points", points)
-        file.data3d.append(node)
-        writer = points.writer(buffers)
-        writer.write(2)
-        writer.close()
-    cloud = read_cloud(tmp_path / "a.e57")
+    cloud = read_cloud(write_e57_fields(tmp_path / "a.e57", fields))
     np.testing.assert_allclose(cloud.points, [[0, 2, 0], [0, 0, 3]], atol=1e-12)
     assert cloud.normals.tolist() == [[0, -1, 0], [0, 0, -1]]
     assert cloud.colors.tolist() == [[255, 10, 0], [0, 0, 1]]
     assert cloud.viewpoints.tolist() == [[0, 0, 0]] * 2
+
+
+@pytest.mark.parametrize(
+    ("values", "field_range", "limits", "expected"),
+    [
+        ([4095, 2048], (0, 4095), None, [255, 128]),
+        ([200, 100], (0, 1023), None, [50, 25]),
+        ([300, 100], (0, 65535), (100, 300), [255, 0]),
+        ([200, 100], (0, 2**31 - 1), None, [200, 100]),
+    ],
+)
+def test_e57_range_of_colors(tmp_path, values, field_range, limits, expected):
+    colors = dict.fromkeys(["colorRed", "colorGreen", "colorBlue"], values)
+    fields, ranges = cartesian(np.eye(2, 3)) | colors, dict.fromkeys(colors, field_range)
+    assert read_cloud(write_e57_fields(tmp_path / "a.e57", fields, ranges, limits)).colors.T.tolist() == [expected] * 3
+
+
+@pytest.mark.parametrize(("invalid", "expected"), [([0, 1], [[200] * 3, [128] * 3]), ([1, 1], None)])
+def test_e57_invalid_colors(tmp_path, invalid, expected):
+    fields = cartesian(np.eye(2, 3)) | dict.fromkeys(["colorRed", "colorGreen", "colorBlue"], (200, 0))
+    path = write_e57_fields(tmp_path / "a.e57", fields | {"isColorInvalid": invalid})
+    np.testing.assert_array_equal(read_cloud(path).colors, expected)
+
+
+def test_e57_without_its_library(saved, refusal, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pye57", None)
+    monkeypatch.delitem(sys.modules, "surfrbf.io.formats.e57", raising=False)
+    assert "pip install pye57" in refusal(saved("a.e57", "ASTM-E57"))
+
+
+@pytest.mark.parametrize(
+    "header", ["COLUMNS x y z", "FIELDS x y z", "FIELDS x y z\nSIZE 4 4 4", "COLUMNS x y z\nTYPE F F F"]
+)
+@pytest.mark.parametrize("data", [b"ascii\n1 2 3.5\n", b"binary\n" + np.array([1, 2, 3.5], "<f4").tobytes()])
+def test_early_pcd(saved, header, data):
+    assert read_cloud(saved("a.pcd", f"{header}\nPOINTS 1\nDATA ".encode() + data)).points.tolist() == [[1, 2, 3.5]]
+
+
+@pytest.mark.parametrize("text", [0x0A141E, 0xFF0A141E, float(np.uint32(0xFF0A141E).view(np.float32))])
+def test_pcd_color_printed_as_a_whole_number(saved, text):
+    cloud = read_cloud(saved("a.pcd", f"FIELDS x y z rgb\nPOINTS 1\nDATA ascii\n1 2 3 {text}\n"))
+    assert cloud.colors.tolist() == [[10, 20, 30]]
+
+
+def test_ptx_normals_turn_with_their_scan(saved):
+    text = PTX.replace("7 8 9", "7 8 9 1 0 0").replace("0.5 0 0 0", "0.5 0 0 0 0 0 0")
+    assert read_cloud(saved("a.ptx", text)).normals.tolist() == [[0, 1, 0], [0, 0, 0]]
+
+
+def test_las_noise_only_on_request(scan, tmp_path, refusal):
+    path = write_las(tmp_path / "a.las", scan[0], classification=np.repeat([2, 7, 18], [25, 10, 5]))
+    assert [len(read_cloud(path, classes).points) for classes in (None, [2, 7], [18])] == [25, 35, 5]
+    assert "noise" in refusal(write_las(tmp_path / "b.las", scan[0], classification=np.full(40, 7)))
+
+
+def test_laz_without_chunks(scan, tmp_path, saved):
+    """The first LASzip wrote one run of points, with no offset to a table of chunks before it."""
+    las = laspy.create(point_format=0, file_version="1.2")
+    las.xyz = scan[1]
+    las.write(tmp_path / "a.laz")
+    data = bytearray((tmp_path / "a.laz").read_bytes())
+    record, start = data.index(b"laszip encoded") + 52, int.from_bytes(data[96:100], "little")
+    data[record], data[record + 12 : record + 16] = 1, bytes(4)
+    del data[start : start + 8]
+    np.testing.assert_array_equal(read_cloud(saved("old.laz", bytes(data))).points, las.xyz)
+
+
+def test_panic_is_an_ordinary_exception(capfd):
+    class PanicException(BaseException):
+        pass
+
+    with pytest.raises(PanicError, match="no table"), catching_panics():
+        os.write(2, b"thread panicked")
+        raise PanicException("no table")
+    os.write(2, b"later")
+    assert capfd.readouterr().err == "later"

@@ -120,3 +120,21 @@ def test_ambiguous_colors_are_left_out_with_a_warning(scan, saved, caplog):
 )
 def test_faults(saved, refusal, text, cause):
     assert cause in refusal(saved("a.txt", text))
+
+
+@pytest.mark.parametrize("after", ["", "c", "n", "i"])
+@pytest.mark.parametrize("is_small", [False, True])
+def test_row_and_column_before_the_coordinates(scan, saved, refusal, after, is_small):
+    points, normals, colors = scan
+    rest = {"c": colors, "n": normals, "i": np.linspace(0, 1, 40)}
+    text = table(*np.divmod(np.arange(40), 8), points % 1 if is_small else points, *(rest[key] for key in after))
+    assert "row and column" in refusal(saved("a.xyz", text))
+
+
+@pytest.mark.parametrize("after", ["", "i", "c", "f", "n", "ic"])
+def test_heights_on_a_grid_of_whole_numbers(scan, saved, after):
+    points, normals, colors = scan
+    grid = np.column_stack([*np.divmod(np.arange(40), 8), points[:, 2]])
+    rest = {"c": colors, "f": (colors / 255).round(3), "n": normals, "i": np.linspace(0, 1, 40)}
+    cloud = read_cloud(saved("a.xyz", table(grid, *(rest[key] for key in after))))
+    np.testing.assert_array_equal(cloud.points, grid)

@@ -71,6 +71,10 @@ def test_polars(rows, fault, separator, decimal, block, keep_empty):
         assert outcome(mixed.read_columns, text, layout, keep_empty) == expected
 
 
+def all_rows(lines, layout):
+    return np.concatenate([np.empty((0, 1)), *numbers.read_rows(lines, layout)])
+
+
 @SEEDED
 @given(**TABLES, block=st.sampled_from([1, 2, 1000]))
 def test_numpy(rows, fault, separator, decimal, block):
@@ -80,9 +84,9 @@ def test_numpy(rows, fault, separator, decimal, block):
     text, layout = written(rows, fault, separator), Layout([0], 2, separator, decimal, 2)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(numbers, "LINES_PER_BLOCK", block)
-        found = outcome(numbers.read_rows, text, layout)
+        found = outcome(all_rows, text, layout)
         patch.setattr(numbers, "_parse_in_bulk", refuse)
-        assert found == outcome(numbers.read_rows, text, layout)
+        assert found == outcome(all_rows, text, layout)
 
 
 @pytest.mark.parametrize("text", ["1,2\n3,4\n", '1,"a,b"\nNA,"c ""d""\ne"\n', "1,\n,4"])

@@ -1,0 +1,1 @@
+"""Coordinate systems: reading them, comparing them, and refusing degrees."""
