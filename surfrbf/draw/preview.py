@@ -1,6 +1,7 @@
 """A mesh from two sides, colored by its distance from the scan and marked where bridged; and a section of a solid."""
 
 import logging
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from matplotlib.patches import Patch
 
 from surfrbf.compute.threads import using_threads
 from surfrbf.core.arrays import Bytes, Flags, Floats, Ints, Singles, slices
+from surfrbf.core.heights import scaled_heights
 from surfrbf.draw.camera import choose_cut, choose_views
 from surfrbf.draw.cut import cut_mesh
 from surfrbf.draw.raster import rasterize
@@ -52,6 +54,7 @@ class _Panel(NamedTuple):
 
 def draw_preview(made: Reconstruction, name: str, threads: int | None = None) -> Figure:
     log.info("Drawing the preview")
+    made = replace(made, **vars(made.isotropic))
     assert made.normals is not None
     frame, some = made.scan.frame, slice(None, None, 1 + len(made.vertices) // _SUBSAMPLE)
     turns = choose_views(frame.to_unit(made.vertices[some]), made.normals[some])
@@ -121,7 +124,8 @@ def _section(made: Reconstruction) -> _Panel:
     for up, right in product(range(-_STROKE, _STROKE + 1), repeat=2):
         picture[(rows[bridged] + up).clip(0, height - 1), (columns[bridged] + right).clip(0, width - 1)] = _BRIDGED
     axis, digits = int(np.abs(rotation[2]).argmax()), max(3 - int(np.log10(frame.side)), 0)
-    return _Panel(picture[::-1], f"section at {'xyz'[axis]} = {round(middle[axis], digits) + 0.0:.12g}")
+    at = scaled_heights(middle[None], 1 / made.surface.height_scale)[0, axis]
+    return _Panel(picture[::-1], f"section at {'xyz'[axis]} = {round(at, digits) + 0.0:.12g}")
 
 
 def _compose(panels: list[_Panel], scale: ScalarMappable, legend: dict[str, tuple], title: str) -> Figure:

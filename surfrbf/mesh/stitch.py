@@ -9,6 +9,7 @@ import numpy as np
 from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Indices, Ints
 from surfrbf.core.geometry import Mesh
+from surfrbf.core.heights import scaled_heights, scaled_normals
 from surfrbf.mesh.colors import Palette, paint
 from surfrbf.mesh.patches import Kept, shares_of
 from surfrbf.space.frame import Frame
@@ -37,6 +38,19 @@ def stitch(tiling: Tiling, patches: Sequence[Kept], placement: Placement | None)
     for part in tiling.map_small(_renumbered, jobs, shares_of(tiling, patches)):
         table.add(**vars(part))
     return Mesh(**table.arrays())
+
+
+def in_scan_heights(tiling: Tiling, mesh: Mesh, height_scale: float) -> Mesh:
+    """The placed mesh with z back in the scan's own unit, from which `height_scale` converted it."""
+    if height_scale == 1:
+        return mesh
+    vertices, normals = mesh.vertices, mesh.normals
+    assert normals is not None
+    return replace(
+        mesh,
+        vertices=tiling.gathered(len(vertices), lambda rows: scaled_heights(vertices[rows], 1 / height_scale)),
+        normals=tiling.gathered(len(normals), lambda rows: scaled_normals(normals[rows], 1 / height_scale)),
+    )
 
 
 def _renumbered(kept: Kept, numbers: Indices, first: int, placement: Placement | None) -> Mesh:

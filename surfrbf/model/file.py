@@ -48,7 +48,9 @@ def save_parts(surface: SurfaceParts, path: str | Path, tiling: Tiling) -> None:
         openings = outline.openings if len(outline.openings) else None
         later = {"outline_fill": outline.fill, "outline_openings": openings, "outline_sag": outline.sag}
         if any(value is not None for value in later.values()):  # Otherwise a reader of version 1 gets the same mesh.
-            values |= {VERSION_KEY: VERSION, **later}
+            values |= {VERSION_KEY: 2, **later}
+    if surface.height_scale != 1:
+        values |= {VERSION_KEY: VERSION, "height_scale": surface.height_scale}
     if palette is not None:
         values |= {"palette_points": palette.tree.points, "palette_colors": palette.colors}
     write_archive(
@@ -75,6 +77,7 @@ def _surface(arrays: Arrays) -> SurfaceParts:
         Palette(*_indexed(arrays, "palette_points", "palette_colors")) if "palette_points" in arrays else None,
         float(arrays["resolution"]) if "resolution" in arrays else None,
         int(arrays["max_faces"]) if "max_faces" in arrays else None,
+        float(arrays.get("height_scale", 1)),
     )
 
 

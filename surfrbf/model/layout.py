@@ -7,13 +7,14 @@ import numpy as np
 from surfrbf.core.options import FEWEST_FACES, MOST_FACES
 from surfrbf.errors import InputError
 
-VERSION_KEY, VERSION = "surfrbf_surface", 2
+VERSION_KEY, VERSION = "surfrbf_surface", 3
 _HUGE = 1e300  # Sums of a few such lengths stay finite.
 _NEAR = 1e3  # In the unit cube's coordinates: nothing of a surface lies farther out.
 _WEIGHTY = 1e25  # A sum of such coefficients stays finite in single precision.
 _SMALL = 1e-30  # Positive in single precision.
 _TINY_CELL = 1e-12  # A cell's area, too, stays positive in single precision.
 _FEWEST_TRIANGLES = 1000  # The mesher would never get under a budget of nothing.
+_UNIT_RATIO = 1e9  # No two units of length that surveys use differ by more.
 _MOST = 2**31 - 1  # Indices are 32-bit.
 
 
@@ -46,6 +47,7 @@ LAYOUT = {
     "guide_budget": Entry("<i8", (), _FEWEST_TRIANGLES, 2**53),
     "resolution": Entry("<f8", (), 1 / _HUGE, _HUGE, "resolution"),
     "max_faces": Entry("<i8", (), FEWEST_FACES, MOST_FACES, "max_faces"),
+    "height_scale": Entry("<f8", (), 1 / _UNIT_RATIO, _UNIT_RATIO, "height_scale"),
     "outline_points": Entry("<f8", ("samples", 3), -_NEAR, _NEAR, "outline"),
     "outline_spacings": Entry("<f4", ("samples",), _SMALL, _NEAR, "outline"),
     "outline_fill": Entry("<f8", (), 0, np.inf, "outline_fill"),

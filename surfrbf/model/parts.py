@@ -14,7 +14,8 @@ from surfrbf.space.frame import Frame
 class SurfaceParts:
     """They live in the unit cube of `frame`. `outline` is None for a closed object; `diagonal` is the scan's.
 
-    `resolution` and `max_faces` are those that it was first meshed with.
+    `resolution` and `max_faces` are those that it was first meshed with. The scan's z times `height_scale` is in
+    the unit of its x and y, as `frame` and every length are.
     """
 
     frame: Frame
@@ -25,3 +26,4 @@ class SurfaceParts:
     palette: Palette | None
     resolution: Length | None = None
     max_faces: int | None = None
+    height_scale: float = 1.0

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.core.arrays import Floats
+from surfrbf.core.heights import scaled_heights
 from surfrbf.errors import OptionError
 from surfrbf.model.surface import Surface
 
@@ -38,7 +39,7 @@ def choose_plane(surface: Surface, name: str | None, at: float | None, is_share:
     axis = AXES.index(name) if name else int(np.argsort(high - low, kind="stable")[int(surface.outline is not None)])
     if at is None:  # Unlike the middle of the box, a point of the surface is never between two bodies.
         median = np.quantile(surface.sizing.tree.points[:, axis], 0.5, method="lower")
-        return axis, float(surface.frame.corner[axis] + surface.frame.side * median)
+        return axis, float(_placed(surface, np.full((1, 3), median))[0, axis])
     position = float(low[axis] + at * (high - low)[axis]) if is_share else at
     if not low[axis] - surface.diagonal <= position <= high[axis] + surface.diagonal:
         raise OptionError(
@@ -58,4 +59,9 @@ def take_section(surface: Surface, axis: int, at: float, threads: int | None = N
 
 def _box(surface: Surface) -> Floats:
     """(2, 3) the scan's lowest and highest corner, nearly."""
-    return surface.frame.from_unit(surface.sizing.tree.boxes[0].reshape(2, 3))
+    return _placed(surface, surface.sizing.tree.boxes[0].reshape(2, 3))
+
+
+def _placed(surface: Surface, spots: Floats) -> Floats:
+    """From the unit cube to the scan's own coordinates."""
+    return scaled_heights(surface.frame.from_unit(spots), 1 / surface.height_scale)

@@ -13,10 +13,11 @@ from surfrbf.compute.threads import using_threads
 from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Floats, as_rows
 from surfrbf.core.geometry import Mesh
+from surfrbf.core.heights import scaled_heights
 from surfrbf.core.options import TRIANGLES_PER_POINT, Length, Options
 from surfrbf.io.destinations import check_destinations
 from surfrbf.mesh.mesher import Mesher
-from surfrbf.mesh.stitch import Placement, stitch
+from surfrbf.mesh.stitch import Placement, in_scan_heights, stitch
 from surfrbf.model.meshing import limited, plan_cells
 from surfrbf.model.parts import SurfaceParts
 
@@ -47,7 +48,7 @@ class Surface(SurfaceParts):
         """
         from surfrbf.model.signed import signed_distances
 
-        rows = as_rows(points, "points", np.float64)
+        rows = scaled_heights(as_rows(points, "points", np.float64), self.height_scale)
         with using_threads(Options(threads=threads).threads):
             return signed_distances(self.frame, self.field, self._indexed_mesh, rows)
 
@@ -82,6 +83,6 @@ def mesh_surface(resources: Resources, surface: SurfaceParts) -> Mesh:
     tiling, side = plan_cells(resources, tiling, resolution, surface.frame, surface.diagonal, float(sizing.areas.sum()))
     mesher = Mesher(tiling, surface.outline, side)
     mesher.mesh(surface.field, sizing)
-    return stitch(
-        tiling, limited(resources, mesher, surface.field, max_faces), Placement(surface.frame, surface.palette)
-    )
+    patches = limited(resources, mesher, surface.field, max_faces)
+    mesh = stitch(tiling, patches, Placement(surface.frame, surface.palette))
+    return in_scan_heights(tiling, mesh, surface.height_scale)

@@ -10,9 +10,11 @@ from surfrbf.cloud.spill import spill
 from surfrbf.compute.resources import Resources
 from surfrbf.core.arrays import as_rows
 from surfrbf.core.geometry import STANDARD_COLUMNS, Cloud
+from surfrbf.core.heights import height_scale, isotropic
 from surfrbf.core.options import Length, Options
 from surfrbf.errors import InputError
 from surfrbf.io.columns import color_bytes
+from surfrbf.io.crs.degrees import refuse_stated_degrees
 from surfrbf.io.destinations import check_destinations
 from surfrbf.io.open3d import cloud_from_open3d, is_open3d
 from surfrbf.pipeline.stages import Reconstruction, run_stages
@@ -66,10 +68,12 @@ def reconstruct(
     check_destinations([], folder=Path(scratch) if scratch else None)
     cloud = cloud_from_open3d(points) if is_open3d(points) else points
     cloud = _checked(cloud if isinstance(cloud, Cloud) else Cloud(cloud), normals, colors)
-    count = len(cloud.points)
+    refuse_stated_degrees(cloud.crs)
+    count, scale = len(cloud.points), height_scale(cloud.crs)
     with Resources(options) as resources:
         tiling = resources.tiling(count)
-        return run_stages(resources, tiling, spill(tiling, map(cloud.rows, tiling.tiles(count))))
+        chunks = (isotropic(cloud.rows(rows), scale) for rows in tiling.tiles(count))
+        return run_stages(resources, tiling, spill(tiling, chunks), scale)
 
 
 def _checked(cloud: Cloud, normals: ArrayLike | None, colors: ArrayLike | None) -> Cloud:
@@ -86,6 +90,7 @@ def _checked(cloud: Cloud, normals: ArrayLike | None, colors: ArrayLike | None) 
         None if colors is None else color_bytes(as_rows(colors, "colors", None, count).copy()),
         viewpoints,
         {name: _attribute(name, values, count) for name, values in cloud.attributes.items()},
+        cloud.crs,
     )
 
 

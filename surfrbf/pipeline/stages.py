@@ -1,7 +1,7 @@
 """The stages in order, from a cloud to a mesh and a report on it. A small scan is the case of one tile in memory."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from surfrbf.mesh.mesher import Mesher
 from surfrbf.mesh.patches import distances_to_patches
 from surfrbf.mesh.query.summary import MeshSummary, summarize_mesh
 from surfrbf.mesh.query.support import Support
-from surfrbf.mesh.stitch import Placement, stitch
+from surfrbf.mesh.stitch import Placement, in_scan_heights, stitch
 from surfrbf.model.meshing import limited, plan_cells
 from surfrbf.model.surface import Surface
 from surfrbf.pipeline.bridging import bridge
@@ -30,17 +30,25 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, kw_only=True)
 class Reconstruction(Mesh):
-    """A mesh, with the surface that it was taken from, the points that were used, and the figures of the run."""
+    """A mesh, with the surface that it was taken from, the points that were used, and the figures of the run.
+
+    `isotropic` is the mesh with z in the unit of x and y, like `scan`, `report`, `summary` and `support`.
+    """
 
     surface: Surface
     scan: Scan
     report: Report
     summary: MeshSummary
     support: Support
+    isotropic: Mesh
 
 
-def run_stages(resources: Resources, tiling: Tiling, spilled: Spilled) -> Reconstruction:
+def run_stages(resources: Resources, tiling: Tiling, spilled: Spilled, height_scale: float = 1.0) -> Reconstruction:
+    """The spilled points have had their z multiplied by `height_scale`, which the mesh undoes."""
     options = resources.options
+    if options.viewpoint is not None:
+        x, y, z = options.viewpoint
+        options = replace(options, viewpoint=(x, y, z * height_scale))
     scan, fitted, samples, closed, _ = prepared = prepare(tiling, spilled, options)
     frame, accuracy = scan.frame, scan.frame.unit_length(options.accuracy, scan.diagonal)
     area = sum(float(np.sum(samples.spacings[rows] ** 2)) for rows in tiling.tiles(len(samples.spacings)))
@@ -54,7 +62,9 @@ def run_stages(resources: Resources, tiling: Tiling, spilled: Spilled) -> Recons
     mesher = Mesher(mesh_tiling, outline, side, fitting.samples)
     field, sizing = refine(fitting, sizing, mesher, accuracy, may_refine_cells=side is None)
     palette = None if scan.cloud.colors is None else Palette(scan.tree, scan.cloud.colors)
-    surface = Surface(frame, scan.diagonal, field, sizing, outline, palette, options.resolution, options.max_faces)
+    surface = Surface(
+        frame, scan.diagonal, field, sizing, outline, palette, options.resolution, options.max_faces, height_scale
+    )
     patches = limited(resources, mesher, field, options.max_faces)
     support = Support(scan.tree, samples.dipoles.tree, samples.spacings, field if options.max_faces else None)
     del prepared, fitted, samples, targets, fitting, mesher
@@ -64,4 +74,7 @@ def run_stages(resources: Resources, tiling: Tiling, spilled: Spilled) -> Recons
     mesh = stitch(mesh_tiling, patches, Placement(frame, palette))
     summary = summarize_mesh(mesh_tiling, mesh, frame.side, None if options.max_faces else known_labels(patches))
     report = make_report(tiling, scan, surface, mesh, summary, support, errors, accuracy)
-    return Reconstruction(**vars(mesh), surface=surface, scan=scan, report=report, summary=summary, support=support)
+    placed = in_scan_heights(tiling, mesh, height_scale)
+    return Reconstruction(
+        **vars(placed), isotropic=mesh, surface=surface, scan=scan, report=report, summary=summary, support=support
+    )

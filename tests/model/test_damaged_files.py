@@ -75,7 +75,7 @@ def test_a_wrong_value_with_a_right_checksum_keeps_indices_in_bounds(arrays, pat
         assert evaluate(field, surface.sizing.tree.points).shape == (len(surface.sizing.sizes), 4)
 
 
-@pytest.mark.parametrize("name", sorted(set(LAYOUT) - {"resolution", "max_faces", *VERSION_2}))
+@pytest.mark.parametrize("name", sorted(set(LAYOUT) - {"resolution", "max_faces", "height_scale", *VERSION_2}))
 def test_an_array_that_is_missing_or_misshapen_is_named(arrays, path, name):
     others = {key: array for key, array in arrays.items() if key != name}
     for change in ({}, {name: arrays[name][None]}, {name: arrays[name].astype(complex)}):
@@ -86,7 +86,7 @@ def test_an_array_that_is_missing_or_misshapen_is_named(arrays, path, name):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"surfrbf_surface": 3}, "version 3, and this surfrbf reads up to 2; upgrade"),
+        ({"surfrbf_surface": 4}, "version 4, and this surfrbf reads up to 3; upgrade"),
         ({"support": 1.5}, "support"),
         ({"side": np.nan}, "side holds an impossible value"),
         ({"splits": np.ones(9, np.uint8)}, "splits"),
