@@ -133,7 +133,7 @@ def test_one_system_merges_however_it_is_spelled(scan, tmp_path, other, is_tiled
         (wkt(26910, "WKT1_ESRI"), wkt(26710, "WKT1_ESRI"), ("NAD83", "NAD27")),
         (wkt("EPSG:26910+5703"), wkt("EPSG:26910+6360"), ("NAVD88 height", "ftUS")),
         (wkt("EPSG:26910+5703"), keys_record(UTM | {4096: 5773}), ("NAVD88", "EGM96")),
-        (keys_record(USER_DEFINED | {3074: 16010}), keys_record(USER_DEFINED | {3074: 16011}), ("user", "user")),
+        (keys_record(USER_DEFINED | {3074: 16010}), keys_record(USER_DEFINED | {3074: 16011}), ("user", "another")),
     ],
 )
 def test_two_systems_are_refused(scan, tmp_path, first, second, names, is_tiled):

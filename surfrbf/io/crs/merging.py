@@ -20,8 +20,9 @@ def common_system(stated: Iterable[tuple[str | Path, CoordinateSystem | None]]) 
             from surfrbf.io.crs.comparing import can_merge
 
             if not can_merge(earlier, system):
+                name = "another of that name" if system.name == earlier.name else system.name
                 raise InputError(
-                    f"{other} is in {earlier.name}, but {path} is in {system.name}; "
+                    f"{other} is in {earlier.name}, but {path} is in {name}; "
                     "reproject them to one coordinate system first"
                 )
         files[system] = path

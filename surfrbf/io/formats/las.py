@@ -14,6 +14,7 @@ from surfrbf.errors import InputError
 from surfrbf.io.choice import Choice
 from surfrbf.io.columns import NORMAL_NAMES, find_triple, known_normals, stack
 from surfrbf.io.formats.las_crs import stated_system
+from surfrbf.io.formats.laz_chunks import prepare_chunks
 from surfrbf.io.formats.panics import PanicError, catching_panics
 from surfrbf.io.formats.pieces import Piece
 from surfrbf.io.records import truncated
@@ -22,14 +23,12 @@ from surfrbf.io.records import truncated
 POINTS_PER_READ = 1_000_000
 NOISE_CLASSES = (7, 18)  # Low noise and high noise.
 _CHANNELS = "red", "green", "blue"
-# In LASzip's record: the number of the first compressor, which has no chunks, and the place of the chunks' size.
-_UNCHUNKED, _CHUNK_SIZE = b"\1\0", slice(12, 16)
-_ONE_CHUNK = (2**32 - 2).to_bytes(4, "little")  # The largest size: one more means that the sizes vary.
 
 
 def pieces(path: Path, size: int, choice: Choice) -> Iterator[Piece]:
     """The chosen points, of at most `size` at a time. Normals come from extra bytes."""
     with _opened(path) as reader:
+        prepare_chunks(reader, path)
         while True:
             with catching_panics():
                 points = reader.read_points(min(size, POINTS_PER_READ))
@@ -54,7 +53,6 @@ def _opened(path: Path) -> Iterator[laspy.LasReader]:
     try:
         with laspy.open(path, read_evlrs=False) as reader:
             _check_size(reader.header, path.stat().st_size)
-            _allow_unchunked(reader)
             yield reader
     except InputError:
         raise
@@ -67,15 +65,6 @@ def _check_size(header: laspy.LasHeader, file_size: int) -> None:
     room = max(file_size - header.offset_to_point_data, 0) // header.point_format.size
     if not header.are_points_compressed and header.point_count > room:
         raise truncated(header.point_count, room)
-
-
-def _allow_unchunked(reader: laspy.LasReader) -> None:
-    """LASzip 1 gives its chunks the size 0, for which lazrs wants a table. It reads the points as one large chunk."""
-    for record in reader.header.vlrs.get("LasZipVlr"):
-        if record.record_data.startswith(_UNCHUNKED):
-            data = bytearray(record.record_data)
-            data[_CHUNK_SIZE] = _ONE_CHUNK
-            record.record_data, reader.laz_backend = bytes(data), laspy.LazBackend.Lazrs
 
 
 def _chosen(points: laspy.ScaleAwarePointRecord, choice: Choice) -> laspy.ScaleAwarePointRecord:

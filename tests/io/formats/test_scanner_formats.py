@@ -193,6 +193,14 @@ def test_laz_without_chunks(scan, tmp_path, saved):
     np.testing.assert_array_equal(read_cloud(saved("old.laz", bytes(data))).points, las.xyz)
 
 
+def test_laz_with_impossible_chunks(scan, tmp_path, saved, refusal):
+    data = write_las(tmp_path / "a.laz", scan[0]).read_bytes()
+    start = int.from_bytes(data[96:100], "little")
+    count, size = int.from_bytes(data[start : start + 8], "little") + 4, data.index(b"laszip encoded") + 64
+    assert "more chunks" in refusal(saved("a.laz", data[:count] + b"\xf0" * 4 + data[count + 4 :]))
+    assert len(read_cloud(saved("a.laz", data[:size] + b"\xf0" * 4 + data[size + 4 :])).points) == 40
+
+
 def test_panic_is_an_ordinary_exception(capfd):
     class PanicException(BaseException):
         pass
