@@ -13,9 +13,10 @@ from surfrbf.model.layout import LAYOUT
 from surfrbf.rbf.field import evaluate
 
 thorough = settings(max_examples=300, deadline=None, derandomize=True, database=None)
-VERSION_2 = {
+LATER_VERSIONS = {
     "surfrbf_surface": np.array(2),
     "outline_sag": np.array(0.05),
+    "height_scale": np.array(0.3048),
     "outline_fill": np.array(0.1),
     "outline_openings": np.full((1, 3), 0.5),
 }
@@ -29,7 +30,7 @@ def path(tmp_path_factory):
 @pytest.fixture(scope="module")
 def arrays(files):
     with np.load(files / "hills-v1.npz") as model:
-        return dict(model) | VERSION_2
+        return dict(model) | LATER_VERSIONS
 
 
 def load(path):
@@ -75,7 +76,7 @@ def test_a_wrong_value_with_a_right_checksum_keeps_indices_in_bounds(arrays, pat
         assert evaluate(field, surface.sizing.tree.points).shape == (len(surface.sizing.sizes), 4)
 
 
-@pytest.mark.parametrize("name", sorted(set(LAYOUT) - {"resolution", "max_faces", "height_scale", *VERSION_2}))
+@pytest.mark.parametrize("name", sorted(set(LAYOUT) - {"resolution", "max_faces", *LATER_VERSIONS}))
 def test_an_array_that_is_missing_or_misshapen_is_named(arrays, path, name):
     others = {key: array for key, array in arrays.items() if key != name}
     for change in ({}, {name: arrays[name][None]}, {name: arrays[name].astype(complex)}):

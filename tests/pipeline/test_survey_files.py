@@ -33,7 +33,9 @@ def check_overlay(vertices, normals):
 @pytest.mark.parametrize("options", [[], ["--memory-limit", "1GB"]])
 def test_heights_in_feet(surfrbf, ball, tmp_path, small_tiles, options):
     mesh, model, again, table = (tmp_path / name for name in ("a.ply", "a.npz", "b.ply", "a.csv"))
-    done = surfrbf("reconstruct", ball, "-o", mesh, "--save-model", model, "--json", *options)
+    done = surfrbf(
+        "reconstruct", ball, "-o", mesh, "--save-model", model, "--json", "--preview", tmp_path / "a.png", *options
+    )
     assert "0.3048" in done.stderr
     assert json.loads(done.stdout)["volume"] == pytest.approx(4 / 3 * np.pi * RADIUS**3, rel=0.01)
     surfrbf("mesh", model, "-o", again)
