@@ -30,7 +30,9 @@ def lines(rng):
 def rings(rng):
     count, angles = int(wide(rng, 1, 15)), np.linspace(0, 2 * np.pi, int(wide(rng, 5, 800)), endpoint=False)
     radii, gap = np.exp(rng.normal(0, rng.choice([0, 0.3, 2]), count)), wide(rng, 0.01, 10_000)
-    return np.vstack([np.c_[r * np.cos(angles), r * np.sin(angles), 0 * angles + gap * at] for at, r in enumerate(radii)])
+    return np.vstack(
+        [np.c_[r * np.cos(angles), r * np.sin(angles), 0 * angles + gap * at] for at, r in enumerate(radii)]
+    )
 
 
 def sphere(rng):

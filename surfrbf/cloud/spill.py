@@ -25,6 +25,7 @@ def spill(tiling: Tiling, chunks: Iterable[Cloud]) -> Spilled:
     table, read, likes = tiling.store.table(), 0, dict[str, np.ndarray]()
     for chunk in chunks:
         read, before = read + len(chunk.points), table.count("points")
+        tiling.store.reserve(len(chunk.points))
         rows, _ = finite_rows(chunk.points)
         columns = chunk.columns
         if len(rows) < len(chunk.points):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from surfrbf.compute.memory import usable_memory
+from surfrbf.compute.store import POINT_BYTES
 from surfrbf.core.options import FEWEST_TRIANGLES, TRIANGLES_PER_POINT, Options, in_bytes
 from surfrbf.errors import OptionError
 
@@ -11,7 +12,6 @@ _SHARE = 0.75  # Of the machine's memory: the rest is for the system and its cac
 _BASE = 190_000_000  # Python, the libraries and the compiled kernels.
 _EXTRAS = 200_000_000  # The libraries that simplify, draw or write text, and their buffers.
 _REFINING = 4  # An accuracy can make the mesh so many times as large.
-_WHOLE_POINT_BYTES = 750  # At the peak of an untiled run.
 _TILE_POINT_BYTES = 1500  # Twice that of a tile with its halo: the rest is for results, and pages of the files.
 _AT_ONCE = 2  # Tiles that the limit must hold.
 _SIMPLIFIED_FACE_BYTES = 800
@@ -42,14 +42,10 @@ class Budget:
         return self.limit - self.base
 
     def holds(self, points: int, options: Options) -> bool:
-        """Whether an untiled run fits, unless its resolution is too fine."""
+        """Whether an untiled run is likely to fit. Its store has the last word."""
         faces = max(TRIANGLES_PER_POINT * points, FEWEST_TRIANGLES) if options.max_faces else 0
         refining = _REFINING if options.accuracy else 1
-        return refining * max(points * _WHOLE_POINT_BYTES, faces * _SIMPLIFIED_FACE_BYTES) <= self.free
-
-    def for_mesh(self, points: int) -> int:
-        """The bytes that an untiled run leaves for its mesh."""
-        return self.free - points * _WHOLE_POINT_BYTES // 2
+        return refining * max(points * POINT_BYTES, faces * _SIMPLIFIED_FACE_BYTES) <= self.free
 
     def tile(self, points: int) -> int:
         """The points in a tile of a scan with so many."""

@@ -37,6 +37,12 @@ class FileStore(Store):
     def __init__(self, folder: Path) -> None:
         self.folder, self._names = folder, itertools.count()
 
+    def reserve(self, points: int) -> None:
+        """Files never overflow."""
+
+    def expect(self, triangles: float) -> None:
+        """Files never overflow."""
+
     def triangle_room(self) -> float:
         return min(shutil.disk_usage(self.folder).free / _TRIANGLE_BYTES, _MOST_TRIANGLES)
 

@@ -3,6 +3,7 @@
 import gc
 import logging
 import tempfile
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -13,10 +14,10 @@ from surfrbf.compute.executor import Executor, ThreadExecutor
 from surfrbf.compute.files import scratch_store
 from surfrbf.compute.maps import returning_freed_memory, shedding_pages
 from surfrbf.compute.memory import resident_memory
-from surfrbf.compute.store import Store
-from surfrbf.compute.threads import usable_cores, using_threads
+from surfrbf.compute.store import Overflow, Store
+from surfrbf.compute.threads import Result, usable_cores, using_threads
 from surfrbf.compute.tiling import Tiling
-from surfrbf.core.options import TRIANGLES_PER_POINT, Options
+from surfrbf.core.options import Options
 
 log = logging.getLogger(__name__)
 
@@ -36,16 +37,15 @@ class Resources(ExitStack):
         self.enter_context(using_threads(self.options.threads))
         return self
 
-    def tiling(self, points: int) -> Tiling:
-        """For a scan of about so many points."""
+    def run(self, work: Callable[[Tiling], Result], points: int) -> Result:
+        """Work on a scan of about so many points: in memory if it proves to fit, and otherwise again, in files."""
         if self.options.scheduler is None and self.budget.holds(points, self.options):
-            return Tiling(Store(self.budget.for_mesh(points) if self.budget.is_set else None))
-        return self._in_files(points)
-
-    def widened(self, tiling: Tiling, triangles: float) -> Tiling:
-        """The tiling itself, unless the user's limit on memory leaves it no room for so many triangles."""
-        is_tight = tiling.is_whole and self.budget.is_set and triangles > tiling.store.triangle_room()
-        return self._in_files(int(min(triangles, 2**60)) // TRIANGLES_PER_POINT) if is_tight else tiling
+            try:
+                return work(Tiling(Store(self.budget.free), room=self.budget.free))
+            except Overflow as overflow:
+                points = max(points, overflow.points)
+            gc.collect()
+        return work(self._in_files(points))
 
     def _in_files(self, points: int) -> Tiling:
         log.info("Working in tiles")
@@ -65,4 +65,4 @@ class Resources(ExitStack):
             from surfrbf.compute.cluster import connected
 
             executor = self.enter_context(connected(options.scheduler, store.folder, options.threads))
-        return Tiling(store, executor, tile)
+        return Tiling(store, executor, tile, self.budget.free)

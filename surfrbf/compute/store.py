@@ -5,10 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from surfrbf.compute.memory import usable_memory
+from surfrbf.core.options import TRIANGLES_PER_POINT
 
-_TRIANGLE_BYTES = 160  # At the mesher's peak, with room for a trimmed scene's excess.
+POINT_BYTES = 750  # At the peak of a run in memory. Half of them stay while the mesh is made.
+_TRIANGLE_BYTES = 200  # For each that the mesher expects, at its peak. It marches more than it keeps of a scene.
 _MOST_TRIANGLES = 7e8  # The indices of their edges are 32-bit.
+
+
+class Overflow(Exception):
+    """The work has turned out too large for memory, and must start again in files. It is that of so many points."""
+
+    def __init__(self, points: float) -> None:
+        self.points = int(min(points, 2**60))
 
 
 class Column:
@@ -36,15 +44,25 @@ class Column:
 
 
 class Store:
-    """`spare` is the bytes that a mesh may take; by default, all memory."""
+    """`room` is the bytes that it may hold. Stages say what they will make, and get `Overflow` if it is full."""
 
     name = "memory"
 
-    def __init__(self, spare: int | None = None) -> None:
-        self._spare = spare
+    def __init__(self, room: float = np.inf) -> None:
+        self._room, self._points = room, 0
+
+    def reserve(self, points: int) -> None:
+        """For further points, which stay until the end."""
+        self._points += points
+        if self._points * POINT_BYTES > self._room:
+            raise Overflow(self._points)
+
+    def expect(self, triangles: float) -> None:
+        if triangles > self.triangle_room():
+            raise Overflow(max(self._points, triangles / TRIANGLES_PER_POINT))
 
     def triangle_room(self) -> float:
-        return min((self._spare or usable_memory()) / _TRIANGLE_BYTES, _MOST_TRIANGLES)
+        return min((self._room - self._points * POINT_BYTES / 2) / _TRIANGLE_BYTES, _MOST_TRIANGLES)
 
     def column(self, like: np.ndarray) -> Column:
         """An empty column for such rows."""

@@ -18,11 +18,12 @@ _MOST_TOGETHER = 64  # Small jobs in a batch: their results are held until the l
 
 @dataclass(frozen=True)
 class Tiling:
-    """`tile` is the most points that a job takes. The default is one tile in memory."""
+    """`tile` is the most points that a job takes, and `room` is in bytes. The default is one tile in memory."""
 
     store: Store = field(default_factory=Store)
     executor: Executor = field(default_factory=Executor)
     tile: int = _EVERYTHING
+    room: float = math.inf
 
     @property
     def is_whole(self) -> bool:

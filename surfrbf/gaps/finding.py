@@ -13,9 +13,9 @@ from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Flags, Floats, Indices, Ints, Singles
 from surfrbf.mesh.extract.layout import Layout, make_layout
 from surfrbf.mesh.extract.sizing import SizingField
-from surfrbf.mesh.mesher import divide
+from surfrbf.mesh.regions import Region, divide
 from surfrbf.mesh.topology.parts import corners_in
-from surfrbf.mesh.window import Region, march_region
+from surfrbf.mesh.window import march_region
 from surfrbf.rbf.field import Field, evaluate
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.vectors import dots, units
@@ -49,10 +49,10 @@ def find_gaps(tiling: Tiling, field: Field, sizing: SizingField, samples: Sample
 def _find_with_cells(tiling: Tiling, field: Field, sizing: SizingField, samples: Samples, cell: float) -> Gaps:
     sizes = tiling.gathered(len(sizing.areas), lambda rows: cell * np.sqrt(sizing.areas[rows] / sizing.stride))
     layout, table = make_layout(tiling, field, sizing._replace(sizes=sizes), None, 1.0), tiling.store.table()
-    regions, shares, splits = divide(tiling, layout)
-    for gaps in tiling.map_small(_gaps_in, ((layout, splits, region, samples) for region in regions), shares):
+    regions, shares = divide(tiling, layout)
+    for gaps in tiling.map_small(_gaps_in, ((layout, region, samples) for region in regions), shares):
         table.add(**gaps._asdict())
-    tiling.store.discard(sizes, splits, layout.densities, layout.amounts)
+    tiling.store.discard(sizes, regions[0].splits, layout.densities, layout.amounts)
     return Gaps(**table.arrays())
 
 
@@ -62,8 +62,8 @@ def side_keys(triangles: Indices) -> Ints:
     return np.minimum(triangles, ahead).astype(np.int64) << 32 | np.maximum(triangles, ahead)
 
 
-def _gaps_in(layout: Layout, splits: Ints, region: Region, samples: Samples) -> Gaps:
-    vertices, faces, _, own, _ = march_region(layout, splits, region, is_scene=False, budget=np.inf)
+def _gaps_in(layout: Layout, region: Region, samples: Samples) -> Gaps:
+    vertices, faces, _, own, _ = march_region(layout, region, is_scene=False, budget=np.inf)
     found, distances = nearest(samples.dipoles.tree, vertices, 1)
     depths = distances / samples.spacings[found[:, 0]]
     far, rows = depths > GAP_RADIUS, np.flatnonzero((depths > NEAR) & (depths <= GAP_RADIUS))

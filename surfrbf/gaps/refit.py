@@ -33,6 +33,7 @@ def add_membranes(fitting: Fitting, bridges: Bridges, fitted: PointTree, accurac
     table, blocks = tiling.store.table(), []
     for membrane in bridges.membranes:
         if len((membrane := _clear_of(samples, membrane)).points):
+            tiling.store.reserve(len(membrane.points))
             table.add(**_columns(membrane, samples))
             blocks.append(_blocks_around(fitting.field.octree, membrane, targets.closed))
     pinned = blocks_near(fitting.field.octree, bridges.pins[:, :3].copy()) if len(bridges.pins) else np.empty(0, int)

@@ -6,22 +6,18 @@ import numpy as np
 
 from surfrbf.cloud.samples import Samples
 from surfrbf.compute.tiling import Tiling
-from surfrbf.core.arrays import Floats, Ints
-from surfrbf.core.options import TRIANGLES_PER_POINT
+from surfrbf.core.arrays import Floats
 from surfrbf.errors import InputError
 from surfrbf.mesh.extract.layout import Layout, make_layout
 from surfrbf.mesh.extract.sizing import RETREAT, SizingField
 from surfrbf.mesh.extract.trim import Outline
 from surfrbf.mesh.patches import Kept, PatchStore, keep_supported
-from surfrbf.mesh.window import Region, mesh_region
+from surfrbf.mesh.regions import Region, divide
+from surfrbf.mesh.window import mesh_region
 from surfrbf.rbf.field import SUPPORT, Field
-from surfrbf.space.octree import balance, find_splits
-from surfrbf.space.regions import find_regions
-from surfrbf.space.tree import box_sums
 
 log = logging.getLogger(__name__)
 
-_LAYING = 0.1  # Laying out bricks takes less than this share of the work of meshing them.
 _AFFECTED = 1.6  # A patch depends on the field within this many half-sides of its region's middle.
 
 
@@ -29,7 +25,6 @@ class Mesher:
     """Cells have the given `side`, or else follow the sizing field. With `samples`, false topology is sought."""
 
     _layout: Layout
-    _splits: Ints
     _regions: list[Region]
     _shares: Floats
 
@@ -56,7 +51,7 @@ class Mesher:
         budget, scale = sizing.budget if self._side is None else np.inf, 1.0
         while True:
             self._layout = make_layout(self.tiling, field, sizing, self._side, scale)
-            self._regions, self._shares, self._splits = divide(self.tiling, self._layout)
+            self._regions, self._shares = divide(self.tiling, self._layout, budget)
             if (triangles := self._mesh(list(range(len(self._regions))), budget)) <= budget:
                 return
             scale *= float(np.sqrt(triangles / (RETREAT * budget)))
@@ -72,27 +67,12 @@ class Mesher:
         if len(chosen) == len(self._regions):  # The old patches' room is needed for the new.
             self._stored.discard()
             self._stored, self._pins = PatchStore(self.tiling), {}
-        jobs = ((self._layout, self._outline, self._splits, self._regions[at], self._samples, budget) for at in chosen)
+        jobs = ((self._layout, self._outline, self._regions[at], self._samples, budget) for at in chosen)
         triangles = 0.0
         for at, meshed in zip(chosen, self.tiling.map_small(mesh_region, jobs, self._shares[chosen]), strict=True):
             self._stored.put(at, meshed.patch)
             self._pins[at], triangles = meshed.pins, triangles + meshed.triangles
         return triangles
-
-
-def divide(tiling: Tiling, layout: Layout) -> tuple[list[Region], Floats, Ints]:
-    """The regions, the share of a tile's work in each, and all cells that the octree of bricks splits."""
-    top, nodes, shares = find_regions(
-        layout.side, layout.tree, layout.amounts, TRIANGLES_PER_POINT * float(tiling.tile), layout.too_coarse
-    )
-    counts = box_sums(layout.tree, layout.densities, top.cubes[nodes, :3].copy(), top.cubes[nodes, 3].copy())[:, 0]
-    regions = [Region(layout.side, top.cells[at], int(count) + 1) for at, count in zip(nodes, counts, strict=True)]
-    below = tiling.map_small(_splits_in, ((layout, region.cell) for region in regions), _LAYING * shares)
-    return regions, shares, tiling.store.joined([balance(np.vstack([top.cells[top.children >= 0], *below]))])
-
-
-def _splits_in(layout: Layout, cell: Ints) -> Ints:
-    return find_splits(layout.side, layout.too_coarse, cell)
 
 
 def _is_affected(region: Region, blocks: Floats) -> bool:

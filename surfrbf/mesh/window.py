@@ -16,6 +16,7 @@ from surfrbf.mesh.extract.contour import contour
 from surfrbf.mesh.extract.layout import Layout, find_seeds
 from surfrbf.mesh.extract.polish import polish
 from surfrbf.mesh.extract.trim import Outline, trim
+from surfrbf.mesh.regions import OBJECT_MARGIN, SCENE_MARGIN, Region, in_window
 from surfrbf.mesh.topology.bulges import bulge_pins
 from surfrbf.mesh.topology.handles import NO_PINS, false_handle_pins
 from surfrbf.mesh.topology.necks import neck_pins
@@ -23,23 +24,8 @@ from surfrbf.mesh.topology.parts import are_slits, are_supported, corners_in, la
 from surfrbf.space.octree import cubes_of, from_splits, leaves
 from surfrbf.space.tree import BITS, morton_codes, points_in
 
-# In a brick's own sides, how far from the region it may be. An object needs the bricks that touch it. A scene needs to
-# see across the gaps that it fills.
-_OBJECT_MARGIN, _SCENE_MARGIN = 0.5, 2.5
 _SCENE_STEPS = 2  # Bricks to go on from the data of an open scene: enough for the gaps that it fills.
 NAME = np.dtype("V48")  # A vertex's name: the positions, before polishing, of the two ends of the edge that it lies on.
-
-
-class Region(NamedTuple):
-    """A cell (4,) under a root of this side, and a bound on the sites in it."""
-
-    side: float
-    cell: Ints
-    room: int
-
-    @property
-    def cube(self) -> Floats:
-        return cubes_of(self.cell[None], self.side)[0]
 
 
 class Patch(NamedTuple):
@@ -76,11 +62,11 @@ class Marched(NamedTuple):
     expected: float
 
 
-def march_region(layout: Layout, splits: Ints, region: Region, is_scene: bool, budget: float) -> Marched:
+def march_region(layout: Layout, region: Region, is_scene: bool, budget: float) -> Marched:
     """A scene is followed only a little past its data. A region that alone would pass the budget is left empty."""
-    margin = _SCENE_MARGIN if is_scene else _OBJECT_MARGIN
-    octree = from_splits(region.side, splits[_in_window(cubes_of(splits, region.side), region, margin)])
-    allowed, bricks = _in_window(octree.cubes, region, margin), leaves(octree)
+    margin, splits = SCENE_MARGIN if is_scene else OBJECT_MARGIN, region.splits
+    octree = from_splits(region.side, splits[in_window(cubes_of(splits, region.side), region.cube, margin)])
+    allowed, bricks = in_window(octree.cubes, region.cube, margin), leaves(octree)
     bricks = bricks[allowed[bricks]]
     inner = np.abs(octree.cubes[bricks, :3] - region.cube[:3]).max(axis=1) < region.cube[3]
     with_data, expected = find_seeds(layout, octree, bricks)
@@ -95,10 +81,10 @@ def march_region(layout: Layout, splits: Ints, region: Region, is_scene: bool, b
 
 
 def mesh_region(
-    layout: Layout, outline: Outline | None, splits: Ints, region: Region, samples: Samples | None, budget: float
+    layout: Layout, outline: Outline | None, region: Region, samples: Samples | None, budget: float
 ) -> Meshed:
     """With `samples`, false topology is sought. A region that alone would pass the budget only gives an estimate."""
-    marched, faces, sizes, own, expected = march_region(layout, splits, region, outline is not None, budget)
+    marched, faces, sizes, own, expected = march_region(layout, region, outline is not None, budget)
     vertices, ends = marched, None
     if expected > budget:
         return Meshed(None, NO_PINS, expected)
@@ -121,11 +107,6 @@ def mesh_region(
             pins.append(false_handle_pins(whole, labels, samples, cube, closed=not region.cell[3]))
             pins.append(bulge_pins(vertices if support.all() else vertices[(support > 0)[labels]], samples))
     return Meshed(_patch(whole, own, marched, ends, labels, support), np.vstack(pins), int(np.count_nonzero(own)))
-
-
-def _in_window(cubes: Floats, region: Region, margin: float) -> Flags:
-    cube = region.cube
-    return np.abs(cubes[:, :3] - cube[:3]).max(axis=1) < cube[3] + (1 + 2 * margin) * cubes[:, 3]
 
 
 def _own_faces(vertices: Floats, faces: Indices, region: Region) -> Flags:

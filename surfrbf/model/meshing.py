@@ -14,30 +14,32 @@ from surfrbf.mesh.patches import Kept
 from surfrbf.rbf.field import Field
 from surfrbf.space.frame import Frame
 
+_SIMPLIFYING = 4  # Simplifying a face takes as much memory as meshing so many.
 _COARSEST = 0.2  # Of the scan's longest side: a larger cell leaves nothing of its shape.
 
 
 def plan_cells(
     resources: Resources, tiling: Tiling, resolution: Length | None, frame: Frame, diagonal: float, area: float
-) -> tuple[Tiling, float | None]:
-    """The tiling to mesh with, and the resolution in the unit cube, where the surface has that area."""
+) -> float | None:
+    """The resolution in the unit cube, where the surface has that area."""
     length = in_units(resolution, diagonal, "resolution")
     if length is None:
-        return tiling, None
+        return None
     if length > _COARSEST * frame.side:
         raise OptionError(
             f"resolution {resolution} is too coarse for this scan; use {0.9 * _COARSEST * frame.side:.2g} or less"
         )
     with np.errstate(over="ignore"):
         triangles = float(TRIANGLES_PER_CELL * area * np.square(np.float64(frame.side) / length))
-    tiling = resources.widened(tiling, triangles)
+    if resources.budget.is_set:  # Otherwise a slip of the finger would fill the disk.
+        tiling.store.expect(triangles)
     finest = frame.side * np.sqrt(TRIANGLES_PER_CELL * area / tiling.store.triangle_room())
     if length < finest:
         raise OptionError(
             f"resolution {resolution} makes more triangles than fit in {tiling.store.name}; "
             f"use {1.2 * finest:.2g} or more"
         )
-    return tiling, length / frame.side
+    return length / frame.side
 
 
 def limited(resources: Resources, mesher: Mesher, field: Field, max_faces: int | None) -> Sequence[Kept]:
@@ -46,5 +48,7 @@ def limited(resources: Resources, mesher: Mesher, field: Field, max_faces: int |
         return mesher.patches
     from surfrbf.mesh.reduce import simplify_patches  # Its libraries take long to import.
 
-    room = np.inf if mesher.tiling.is_whole else resources.budget.simplifiable
-    return simplify_patches(mesher.tiling, field, mesher.patches, int(max_faces), room)
+    tiling, patches = mesher.tiling, mesher.patches
+    tiling.store.expect(_SIMPLIFYING * sum(len(kept.patch.mesh.faces) for kept in patches))
+    room = np.inf if tiling.is_whole else resources.budget.simplifiable
+    return simplify_patches(tiling, field, patches, int(max_faces), room)

@@ -79,10 +79,13 @@ def mesh_surface(resources: Resources, surface: SurfaceParts) -> Mesh:
     resolution, max_faces, sizing = resources.options.resolution, resources.options.max_faces, surface.sizing
     if resolution is None:
         resolution, max_faces = surface.resolution, max_faces or surface.max_faces
-    tiling = resources.tiling(sizing.budget // TRIANGLES_PER_POINT)
-    tiling, side = plan_cells(resources, tiling, resolution, surface.frame, surface.diagonal, float(sizing.areas.sum()))
-    mesher = Mesher(tiling, surface.outline, side)
-    mesher.mesh(surface.field, sizing)
-    patches = limited(resources, mesher, surface.field, max_faces)
-    mesh = stitch(tiling, patches, Placement(surface.frame, surface.palette))
-    return in_scan_heights(tiling, mesh, surface.height_scale)
+
+    def work(tiling: Tiling) -> Mesh:
+        side = plan_cells(resources, tiling, resolution, surface.frame, surface.diagonal, float(sizing.areas.sum()))
+        mesher = Mesher(tiling, surface.outline, side)
+        mesher.mesh(surface.field, sizing)
+        patches = limited(resources, mesher, surface.field, max_faces)
+        mesh = stitch(tiling, patches, Placement(surface.frame, surface.palette))
+        return in_scan_heights(tiling, mesh, surface.height_scale)
+
+    return resources.run(work, sizing.budget // TRIANGLES_PER_POINT)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from surfrbf.cloud.spill import spill
 from surfrbf.compute.resources import Resources
+from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import as_rows
 from surfrbf.core.geometry import STANDARD_COLUMNS, Cloud
 from surfrbf.core.heights import height_scale, isotropic
@@ -70,10 +71,13 @@ def reconstruct(
     cloud = _checked(cloud if isinstance(cloud, Cloud) else Cloud(cloud), normals, colors)
     refuse_stated_degrees(cloud.crs)
     count, scale = len(cloud.points), height_scale(cloud.crs)
-    with Resources(options) as resources:
-        tiling = resources.tiling(count)
+
+    def work(tiling: Tiling) -> Reconstruction:
         chunks = (isotropic(cloud.rows(rows), scale) for rows in tiling.tiles(count))
         return run_stages(resources, tiling, spill(tiling, chunks), scale)
+
+    with Resources(options) as resources:
+        return resources.run(work, count)
 
 
 def _checked(cloud: Cloud, normals: ArrayLike | None, colors: ArrayLike | None) -> Cloud:

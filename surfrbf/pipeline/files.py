@@ -24,15 +24,18 @@ def reconstruct_files(
 ) -> tuple["Reconstruction", Tiling]:
     """The result, and the tiling whose store holds it."""
     scale = height_scale(files_system(scans))
-    tiling = resources.tiling(expected_points(scans, classes))
-    log.info("Reading")
-    spilled = spill(tiling, (isotropic(cloud, scale) for cloud in _clouds(tiling, scans, classes)))
-    from surfrbf.pipeline.stages import run_stages  # Only now, so that a bad file is refused at once.
 
-    try:
-        return run_stages(resources, tiling, spilled, scale), tiling
-    except InputError as error:
-        raise InputError(f"{', '.join(map(str, scans))}: {error}") from error
+    def work(tiling: Tiling) -> tuple["Reconstruction", Tiling]:
+        log.info("Reading")
+        spilled = spill(tiling, (isotropic(cloud, scale) for cloud in _clouds(tiling, scans, classes)))
+        from surfrbf.pipeline.stages import run_stages  # Only now, so that a bad file is refused at once.
+
+        try:
+            return run_stages(resources, tiling, spilled, scale), tiling
+        except InputError as error:
+            raise InputError(f"{', '.join(map(str, scans))}: {error}") from error
+
+    return resources.run(work, expected_points(scans, classes))
 
 
 def _clouds(tiling: Tiling, scans: Sequence[Path], classes: Collection[int] | None) -> Iterable[Cloud]:

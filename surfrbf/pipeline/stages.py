@@ -52,14 +52,14 @@ def run_stages(resources: Resources, tiling: Tiling, spilled: Spilled, height_sc
     scan, fitted, samples, closed, _ = prepared = prepare(tiling, spilled, options)
     frame, accuracy = scan.frame, scan.frame.unit_length(options.accuracy, scan.diagonal)
     area = sum(float(np.sum(samples.spacings[rows] ** 2)) for rows in tiling.tiles(len(samples.spacings)))
-    mesh_tiling, side = plan_cells(resources, tiling, options.resolution, frame, scan.diagonal, area)
+    side = plan_cells(resources, tiling, options.resolution, frame, scan.diagonal, area)
 
     log.info("Fitting the blocks")
     targets = make_targets(tiling, fitted, samples, closed, accuracy, options.smoothing)
     fitting = Fitting(tiling, samples, targets, fitted.points, fit_regions(tiling, samples, targets))
     sizing, outline = bridge(fitting, prepared, options)
 
-    mesher = Mesher(mesh_tiling, outline, side, fitting.samples)
+    mesher = Mesher(tiling, outline, side, fitting.samples)
     field, sizing = refine(fitting, sizing, mesher, accuracy, may_refine_cells=side is None)
     palette = None if scan.cloud.colors is None else Palette(scan.tree, scan.cloud.colors)
     surface = Surface(
@@ -70,9 +70,9 @@ def run_stages(resources: Resources, tiling: Tiling, spilled: Spilled, height_sc
     del prepared, fitted, samples, targets, fitting, mesher
 
     log.info("Measuring the mesh")
-    errors = distances_to_patches(mesh_tiling, patches, measured_points(scan, accuracy))
-    mesh = stitch(mesh_tiling, patches, Placement(frame, palette))
-    summary = summarize_mesh(mesh_tiling, mesh, frame.side, None if options.max_faces else known_labels(patches))
+    errors = distances_to_patches(tiling, patches, measured_points(scan, accuracy))
+    mesh = stitch(tiling, patches, Placement(frame, palette))
+    summary = summarize_mesh(tiling, mesh, frame.side, None if options.max_faces else known_labels(patches))
     report = make_report(tiling, scan, surface, mesh, summary, support, errors, accuracy)
     placed = in_scan_heights(tiling, mesh, height_scale)
     return Reconstruction(

@@ -51,7 +51,7 @@ def find_splits(side: float, should_split: Criterion, root: Ints = ROOT) -> Ints
     while len(cells) and cells[0, 3] < DEEPEST:
         cubes = cubes_of(cells, side)
         splits.append(cells[should_split(cubes[:, :3].copy(), cubes[:, 3].copy())])
-        cells = _children(splits[-1])
+        cells = cells_below(splits[-1])
     return np.vstack(splits)
 
 
@@ -73,7 +73,7 @@ def from_splits(side: float, splits: Ints, root: Ints = ROOT) -> Octree:
     while len(cells):
         chosen = splits[splits[:, 3] == cells[0, 3]]
         flags.append(np.isin(_keys(cells), _keys(chosen), assume_unique=True, kind="sort"))
-        cells = _children(cells[flags[-1]])
+        cells = cells_below(cells[flags[-1]])
     return assemble(side, np.concatenate(flags), root)
 
 
@@ -81,7 +81,7 @@ def assemble(side: float, is_split: Flags, root: Ints = ROOT) -> Octree:
     """The octree whose nodes, level by level, are split as flagged."""
     levels, done = [root[None].astype(np.int32)], 0
     while len(cells := levels[-1]):
-        levels.append(_children(cells[is_split[done : done + len(cells)]]))
+        levels.append(cells_below(cells[is_split[done : done + len(cells)]]))
         done += len(cells)
     cells, children = np.vstack(levels), np.where(is_split, 8 * np.cumsum(is_split) - 7, -1)
     return Octree(children.astype(np.int32), cells, cubes_of(cells, side))
@@ -91,7 +91,7 @@ def children_of(octree: Octree, nodes: Ints) -> Octree:
     """The rows of the eight leaves into which each of these nodes would split."""
     halves = np.repeat(octree.cubes[nodes, 3:] / 2, 8, axis=0)
     middles = np.repeat(octree.cubes[nodes, :3], 8, axis=0) + halves * np.tile(2 * OCTANTS - 1, (len(nodes), 1))
-    return Octree(np.full(8 * len(nodes), -1, np.int32), _children(octree.cells[nodes]), np.hstack([middles, halves]))
+    return Octree(np.full(8 * len(nodes), -1, np.int32), cells_below(octree.cells[nodes]), np.hstack([middles, halves]))
 
 
 def leaves(octree: Octree) -> Ints:
@@ -111,7 +111,8 @@ def cubes_of(cells: Ints | Indices, side: float) -> Floats:
     return cubes
 
 
-def _children(cells: np.ndarray) -> np.ndarray:
+def cells_below(cells: np.ndarray) -> np.ndarray:
+    """(8n, 4) the children of (n, 4) cells."""
     return ((cells * _DOUBLING)[:, None] + _STEPS).reshape(-1, 4)
 
 

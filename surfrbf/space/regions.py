@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from surfrbf.core.arrays import Flags, Floats, Ints
+from surfrbf.core.arrays import Floats, Ints
 from surfrbf.space.octree import Criterion, Octree, leaves, subdivide
-from surfrbf.space.tree import BITS, PointTree, box_sums
+from surfrbf.space.tree import PointTree, box_sums
 
 
 class Regions(NamedTuple):
@@ -21,10 +21,6 @@ def find_regions(side: float, tree: PointTree, running: Floats, most: float, may
     def shares(middles: Floats, halves: Floats) -> Floats:
         return box_sums(tree, running, middles, halves)[:, -1] / most
 
-    def is_split(middles: Floats, halves: Floats) -> Flags:
-        """No region is smaller than a cell of the Morton code, by which the mesher tells them apart."""
-        return (shares(middles, halves) > 1) & may_split(middles, halves) & (halves > side / 2 ** (BITS + 1))
-
-    octree = subdivide(side, is_split)
+    octree = subdivide(side, lambda middles, halves: (shares(middles, halves) > 1) & may_split(middles, halves))
     nodes = leaves(octree)
     return Regions(octree, nodes, shares(octree.cubes[nodes, :3].copy(), octree.cubes[nodes, 3].copy()))

@@ -26,7 +26,7 @@ def is_returned():
     return held - resident_memory() > 8_000_000
 
 with Resources(Options(memory_limit="300MB")) as opened:
-    opened.tiling(10**7)
+    opened.run(id, 10**7)
     print([is_returned() for _ in range(3)][-1])
 print([is_returned() for _ in range(3)][-1])
 """
@@ -38,7 +38,7 @@ def test_the_callers_memory_comes_on_top_of_the_limit(monkeypatch, tmp_path):
     for held in (50_000_000, 5_000_000_000):
         monkeypatch.setattr(resources, "resident_memory", lambda held=held: held)
         with resources.Resources(Options(memory_limit="300MB", scratch=tmp_path)) as opened:
-            opened.tiling(10**7)
+            opened.run(id, 10**7)
     assert thresholds[0] < 300_000_000
     assert 5_000_000_000 < thresholds[1] < 5_300_000_000
 

@@ -8,7 +8,7 @@ from surfrbf.compute.threads import spread
 from surfrbf.core.arrays import Bytes, Flags, Floats, Indices, Ints
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import build_tree
-from surfrbf.space.vectors import dots, lengths
+from surfrbf.space.vectors import cross, dot, edge, triple
 
 
 def label_parts(faces: Indices, vertices: int) -> Indices:
@@ -37,14 +37,10 @@ def are_slits(vertices: Floats, faces: Indices, labels: Indices, samples: Ints) 
 
     Their mean width, twice the volume over the area, is under two spacings.
     """
-    faces = faces[labels[faces[:, 0]] != samples.argmax()]
-    parts, (a, b, c) = labels[faces[:, 0]], vertices[faces.T]
-    doubled = np.cross(b - a, c - a)
-    areas, volumes, borders = (
-        np.bincount(parts, each, len(samples))
-        for each in (lengths(doubled) / 2, dots(a, doubled) / 6, on_border(faces, len(labels))[faces[:, 0]])
-    )
-    return (borders == 0) & (volumes < 0) & (volumes**2 * samples < areas**3)
+    areas, volumes = np.zeros((2, len(samples)))
+    _measure_parts(vertices, faces, labels, areas, volumes)
+    borders = np.bincount(labels[on_border(faces, len(labels))], minlength=len(samples))
+    return (borders == 0) & (samples < samples.max()) & (volumes < 0) & (volumes**2 * samples < areas**3)
 
 
 def keep_vertices(faces: Indices, kept: Flags) -> tuple[Indices, Ints]:
@@ -65,6 +61,15 @@ def on_border(faces: Indices, vertices: int) -> Flags:
     balances = np.zeros(vertices, np.int64)
     _balance(faces, balances)
     return balances != 0
+
+
+@kernel
+def _measure_parts(vertices: Floats, faces: Indices, labels: Indices, areas: Floats, volumes: Floats) -> None:
+    for face in range(len(faces)):
+        a, b, c = unsigned(faces[face, 0]), unsigned(faces[face, 1]), unsigned(faces[face, 2])
+        doubled = cross(edge(vertices, a, b), edge(vertices, a, c))
+        areas[labels[a]] += np.sqrt(dot(doubled, doubled)) / 2
+        volumes[labels[a]] += dot(triple(vertices, a), doubled) / 6
 
 
 @kernel
