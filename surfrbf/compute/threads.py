@@ -3,6 +3,7 @@
 The pieces do not depend on the number of threads, and results come back in order, so neither does the outcome.
 """
 
+import math
 import os
 import threading
 from collections.abc import Callable, Iterator
@@ -12,6 +13,7 @@ from contextvars import ContextVar
 from typing import TypeVar
 
 import numpy as np
+import proclimits
 
 Result = TypeVar("Result")
 
@@ -21,7 +23,9 @@ _pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Those that this process may run on, or fewer if a container's or a job's quota cannot keep them all busy."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(allowed, math.ceil(proclimits.get_cpu_limit() or allowed))
 
 
 @contextmanager
