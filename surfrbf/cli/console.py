@@ -32,7 +32,8 @@ def progress(quiet: bool) -> Iterator[None]:
             from rich.console import Console
 
             console = Console(stderr=True, highlight=False)
-            handler = _Handler(stack.enter_context(console.status("Reading")).update, console.out)
+            status = console.status("Reading", spinner="line" if console.options.ascii_only else "dots")
+            handler = _Handler(stack.enter_context(status).update, console.out)
         log = logging.getLogger("surfrbf")
         log.setLevel(logging.INFO)
         log.addHandler(handler)

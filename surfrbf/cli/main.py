@@ -17,6 +17,7 @@ from surfrbf.cli.reconstruct import reconstruct
 from surfrbf.cli.slice import slice_command
 from surfrbf.cli.stats import stats
 from surfrbf.cli.stats.gam import command as gam
+from surfrbf.cli.streams import guarded_streams
 from surfrbf.errors import AccuracyError, InputError, OptionError, OutputError, SurfrbfError
 
 FAILED, BAD_USAGE, BAD_INPUT, BAD_OUTPUT, INACCURATE = 1, 2, 3, 4, 5
@@ -49,25 +50,43 @@ def run() -> NoReturn:
     atexit.register(gc.freeze)  # last of all on the way out.
     for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
         if signal.getsignal(ending) != signal.SIG_IGN:  # As an exception, so that scratch files are removed.
-            signal.signal(ending, lambda number, _: _fail("terminated", _SIGNALED + number))
+            signal.signal(ending, _terminate)
+    with guarded_streams():
+        status, message = _outcome()
+        if message is not None:
+            click.echo(f"surfrbf: {' '.join(message.splitlines())}", err=True)
+            gc.collect()  # The failure's frames may hold the last arrays that map scratch files.
+    sys.exit(status)
+
+
+class _Terminated(BaseException):
+    """Holds the number of a signal."""
+
+
+def _terminate(number: int, _: object) -> NoReturn:
+    raise _Terminated(number)
+
+
+def _outcome() -> tuple[int, str | None]:
+    """Run the command. Returns its status, and the cause if it failed."""
     try:
-        sys.exit(main(standalone_mode=False, prog_name="surfrbf"))
+        return main(standalone_mode=False, prog_name="surfrbf") or 0, None
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
-        sys.exit(BAD_USAGE)
+        return BAD_USAGE, None
     except click.ClickException as error:
-        _fail(error.format_message(), BAD_USAGE)
+        return BAD_USAGE, error.format_message()
     except click.Abort:
-        _fail("interrupted", _SIGNALED + signal.SIGINT)
+        return _SIGNALED + signal.SIGINT, "interrupted"
+    except _Terminated as ending:
+        return _SIGNALED + ending.args[0], "terminated"
     except SurfrbfError as error:
-        _fail(str(error), next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), FAILED))
+        return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), FAILED), str(error)
     except MemoryError:
-        _fail("out of memory", FAILED)
-
-
-def _fail(message: str, status: int) -> NoReturn:
-    click.echo(f"surfrbf: {' '.join(message.splitlines())}", err=True)
-    sys.exit(status)
+        return FAILED, "out of memory"
+    except OSError as error:  # Such as too many open files, or no address space for a map.
+        cause = (error.strerror or str(error)).lower()
+        return FAILED, f"{error.filename}: {cause}" if error.filename else cause
 
 
 def launch() -> NoReturn:
@@ -77,8 +96,8 @@ def launch() -> NoReturn:
     def leave() -> None:
         for code in status:
             with suppress(OSError, ValueError):  # Python's own exit then reports it.
-                sys.stdout.flush()
-                sys.stderr.flush()
+                for stream in filter(None, (sys.stdout, sys.stderr)):
+                    stream.flush()
                 os._exit(code)
 
     atexit.register(leave)  # It runs after all that is registered later.
