@@ -50,5 +50,7 @@ def mesh(model: Path, output: Path, scratch: Path | None, quiet: bool, **setting
 
         made = mesh_surface(resources, load_surface(model))
         write_mesh(made, output)
+        triangles = len(made.faces)
+        del made  # This unmaps the scratch files, before they are deleted.
     if not quiet:
-        click.echo(f"{output}: {len(made.faces):,} triangles", err=True)
+        click.echo(f"{output}: {triangles:,} triangles", err=True)

@@ -82,7 +82,9 @@ def reconstruct(
     with progress(quiet), resources:
         result, tiling = reconstruct_files(resources, scans, classes)
         _write(result, tiling, output, save_model, preview, options.threads)
-    report, seconds = result.report, time.perf_counter() - started
+        report = result.report
+        del result  # This unmaps the scratch files, before they are deleted.
+    seconds = time.perf_counter() - started
     if not quiet:
         click.echo(_summary(report, output, seconds), err=True)
     if as_json:

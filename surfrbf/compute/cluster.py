@@ -1,25 +1,29 @@
 """Runs jobs on a Dask cluster. Arrays of the store travel as their place in a file, which each worker maps."""
 
 import logging
+import pickle
+import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, is_dataclass, replace
 from functools import cache, partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from surfrbf.compute.cluster_checks import Inspector
 from surfrbf.compute.executor import Executor, in_order
 from surfrbf.compute.files import map_array, map_of
-from surfrbf.compute.maps import live_maps
+from surfrbf.compute.installation import Installation, installation, require_same
+from surfrbf.compute.maps import flush_maps
 from surfrbf.compute.threads import Result, using_threads
 from surfrbf.errors import OptionError, SurfrbfError
 
 log = logging.getLogger(__name__)
 
 _PATIENCE = 10  # Seconds to wait for the scheduler to answer.
+_RECHECK = 2  # Seconds to wait for a job, before looking whether a worker that cannot run it has joined.
 _AHEAD = 3  # Jobs for each of the workers' threads: results are taken in order, and wait on the workers until then.
 
 
@@ -31,22 +35,54 @@ class _Place:
     offset: int
 
 
+@dataclass(frozen=True)
+class _Sealed:
+    """A job that runs when it is unpickled, which is then all that a task does.
+
+    A worker that lacks the job's code fails the task. If Dask itself did the unpickling, that worker would die.
+    """
+
+    call: Callable[[tuple], Any]
+    job: tuple
+
+    def __reduce__(self) -> tuple:
+        return self.call, (self.job,)
+
+
+@dataclass(frozen=True)
+class _Watched:
+    """A job's future. Dask waits forever for a worker that cannot read its job, so the wait is spent checking."""
+
+    future: Any
+    check: Callable[[], None]
+
+    def result(self) -> Any:  # noqa: ANN401
+        while not self.future.done():
+            with suppress(TimeoutError):
+                self.future.exception(_RECHECK)
+            if not self.future.done():
+                self.check()
+        if self.future.status == "error":
+            self.check()  # It names the cause better.
+        return self.future.result()
+
+
 @dataclass
 class DaskExecutor(Executor):
     client: Any
     address: str
     folder: Path
     threads: int | None
+    inspector: Inspector
 
     def map(self, function: Callable[..., Result], jobs: Iterable[tuple]) -> Iterator[Result]:
-        for each in live_maps():
-            if each.path.startswith(str(self.folder)):
-                each.flush()  # Other machines see only what has reached the file.
-        to_place = partial(_to_place, self.folder)
-        call = partial(_run, version("surfrbf"), self.threads, function)
-        futures = (self.client.submit(partial(call, _swapped(job, to_place)), pure=False) for job in jobs)
+        flush_maps(self.folder)  # Other machines see only what has reached the file.
+        to_place, call = partial(_to_place, self.folder), partial(_run, self.inspector.ours, self.threads, function)
+        sealed = (pickle.dumps(_Sealed(call, _swapped(job, to_place)), pickle.HIGHEST_PROTOCOL) for job in jobs)
+        futures = (self.client.submit(partial(pickle.loads, job), pure=False) for job in sealed)
         with _explained(self.address):
-            for result in in_order(futures, _AHEAD * max(sum(self.client.nthreads().values()), 1)):
+            ahead = _AHEAD * max(self.inspector.threads(), 1)
+            for result in in_order((_Watched(future, self.inspector.check) for future in futures), ahead):
                 yield _swapped(result, _writable)
 
 
@@ -55,23 +91,32 @@ def connected(address: str, folder: Path, threads: int | None) -> Iterator[DaskE
     """The cluster of a scheduler, for jobs on the files in `folder`."""
     try:
         from distributed import Client
+        from distributed.versions import VersionMismatchWarning
     except ImportError as error:
         raise OptionError("--scheduler needs Dask: pip install 'surfrbf[cluster]'") from error
     for name in ("distributed", "distributed.client", "tornado", "tornado.application", "asyncio"):
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)  # Their failures come as exceptions too.
+    ours = installation()
     try:
-        client = Client(address=address, timeout=_PATIENCE, set_as_default=False, direct_to_workers=True)
-    except (OSError, TypeError, ValueError) as error:
-        raise OptionError(f"{address}: no Dask scheduler answers there ({error})") from error
+        with warnings.catch_warnings(
+            action="ignore", category=VersionMismatchWarning
+        ):  # Those that matter are refused.
+            client = Client(address=address, timeout=_PATIENCE, set_as_default=False, direct_to_workers=True)
+    except Exception as error:  # Another release of Dask can fail its greeting in any way.
+        raise OptionError(
+            f"{address}: no Dask scheduler answers there, or none of release {ours['distributed']} ({error})"
+        ) from error
     with client:
-        if not client.nthreads():
-            log.warning("waiting for a worker to join %s", address)
-        yield DaskExecutor(client, address, folder, threads)
+        with _explained(address):
+            inspector = Inspector(client, ours)
+            inspector.check()
+            if not inspector.threads():
+                log.warning("waiting for a worker to join %s", address)
+        yield DaskExecutor(client, address, folder, threads, inspector)
 
 
-def _run(wanted: str, threads: int | None, function: Callable[..., Result], job: tuple) -> Result:
-    if version("surfrbf") != wanted:
-        raise SurfrbfError(f"a worker has surfrbf {version('surfrbf')}, and this machine {wanted}")
+def _run(wanted: Installation, threads: int | None, function: Callable[..., Result], job: tuple) -> Result:
+    require_same("a worker", installation(), wanted)  # It may have joined since the cluster was checked.
     try:
         arguments = _swapped(job, partial(_from_place, cache(map_array)))
     except OSError as error:

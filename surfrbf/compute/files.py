@@ -5,12 +5,13 @@ import mmap
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from surfrbf.compute.maps import FileMap
+from surfrbf.compute.maps import FileMap, once_unmapped
 from surfrbf.compute.store import Column, Store
 from surfrbf.errors import OutputError
 
@@ -53,21 +54,27 @@ class FileStore(Store):
     def discard(self, *arrays: np.ndarray | None) -> None:
         for array in arrays:
             if array is not None and (mapped := map_of(array)) is not None and Path(mapped.path).parent == self.folder:
-                Path(mapped.path).unlink(missing_ok=True)
+                once_unmapped(Path(mapped.path), partial(_delete, Path(mapped.path)))
 
 
 @contextmanager
 def scratch_store(parent: Path) -> Iterator[FileStore]:
-    """A private folder in `parent`, which is removed however the block ends."""
+    """A private folder in `parent`, which is removed however the block ends.
+
+    Arrays that outlive the block stay valid. Windows refuses to delete their files, and NFS the folder that held them,
+    so there the rest goes with the last of those arrays.
+    """
     with _explained(parent):
         folder = Path(tempfile.mkdtemp(prefix=".surfrbf-scratch-", dir=parent)).resolve()
+    remove = partial(shutil.rmtree, folder, ignore_errors=True)
     try:
         yield FileStore(folder)
     finally:
         try:
-            shutil.rmtree(folder, ignore_errors=True)
+            once_unmapped(folder, remove)
+            remove()
         finally:  # A second Ctrl-C must not leave half of it.
-            shutil.rmtree(folder, ignore_errors=True)
+            remove()
 
 
 def map_array(path: str, kind: np.dtype, shape: tuple[int, ...], offset: int = 0) -> np.ndarray:
@@ -84,6 +91,11 @@ def map_of(array: np.ndarray) -> FileMap | None:
     while isinstance(owner, np.ndarray):
         owner = owner.base
     return owner if isinstance(owner, FileMap) else None
+
+
+def _delete(path: Path) -> None:
+    with suppress(OSError):  # It may have gone with its folder. If a worker still maps it, it will.
+        path.unlink()
 
 
 @contextmanager

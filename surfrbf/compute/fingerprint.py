@@ -5,6 +5,7 @@ A compiled kernel holds copies of steps and constants from other files, so it is
 
 import hashlib
 import re
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -37,10 +38,13 @@ class Sources:
         try:
             if name.partition(".")[0] != self.folder.name or not self._module(name):
                 return None
-            digest, modules = self._summary(name)
+            return _if_current(*self._summary(name))
         except OSError:
             return None
-        return digest if all(_stamp(module.path) == module.stamp for module in modules) else None
+
+    def fingerprint_of_all(self) -> str | None:
+        """The digest of the whole package, or None after an edit."""
+        return _if_current(*self._digest(self._members(self.folder.name)))
 
     def dependencies(self, name: str) -> set[str]:
         """The module itself, and those that it can get a value from through any chain of imports."""
@@ -53,7 +57,9 @@ class Sources:
 
     def _summarize(self, name: str) -> tuple[str, list[_Module]]:
         # The packages on the way count with their own text only. Their imports would tie each module to its siblings.
-        names = {prefix for dependency in self.dependencies(name) for prefix in _prefixes(dependency)}
+        return self._digest({prefix for dependency in self.dependencies(name) for prefix in _prefixes(dependency)})
+
+    def _digest(self, names: Iterable[str]) -> tuple[str, list[_Module]]:
         modules = {name: module for name in sorted(names) if (module := self._module(name))}
         listing = "".join(f"{name} {module.digest}\n" for name, module in modules.items())
         return hashlib.sha256(listing.encode()).hexdigest(), list(modules.values())
@@ -95,6 +101,10 @@ class Sources:
                 source = content.decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")
                 return _Module(package, path, stamp, source, hashlib.sha256(content).hexdigest())
         return _Module(name, None, None, "", "") if location.is_dir() else None
+
+
+def _if_current(digest: str, modules: list[_Module]) -> str | None:
+    return digest if all(_stamp(module.path) == module.stamp for module in modules) else None
 
 
 def _prefixes(name: str) -> list[str]:

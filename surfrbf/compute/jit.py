@@ -23,7 +23,7 @@ unsigned = cast(Callable[[Any], int], np.uint32)
 double = cast(Callable[[Any], float], np.float64)
 flag = cast(Callable[[Any], bool], np.bool_)
 
-_SOURCES = Sources(Path(__file__).parent.parent)
+SOURCES = Sources(Path(__file__).parent.parent)
 
 
 def kernel(function: Function) -> Function:
@@ -35,7 +35,7 @@ def kernel(function: Function) -> Function:
         warn_once("NUMBA_DISABLE_JIT is set, but surfrbf's kernels give wrong results unless they are compiled")
         return function
     compiled, module = compile_lazily(function, for_python=True), function.__module__ or ""
-    if fingerprint := _SOURCES.fingerprint(module):
+    if fingerprint := SOURCES.fingerprint(module):
         identity = f"{module} {function.__qualname__} {function.__code__.co_firstlineno} {fingerprint}"
         attach_store(compiled, KernelStore(f"{module}.{function.__name__.strip('<>')}", identity))
     return compiled

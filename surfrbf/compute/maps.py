@@ -2,10 +2,12 @@
 
 import ctypes
 import mmap
+import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import BinaryIO, Self
 from weakref import WeakSet
 
@@ -20,22 +22,55 @@ class FileMap(mmap.mmap):
     """All of a file, shared with every other process that maps it."""
 
     path: str
+    waiting: list["_Deferred"]
 
     def __new__(cls, stream: BinaryIO, access: int) -> Self:
         made = super().__new__(cls, stream.fileno(), 0, access=access)
-        made.path = stream.name
+        made.path, made.waiting = stream.name, []
         with suppress(AttributeError, OSError):  # One touch would map 2 MB.
             made.madvise(mmap.MADV_NOHUGEPAGE)
         with _lock:
             _live.add(made)
         return made
 
+    def __del__(self) -> None:
+        self.close()  # Python would unmap it only after letting go of what is waiting for that.
+
+
+class _Deferred:
+    """An action that is taken when the last reference to it is gone."""
+
+    def __init__(self, action: Callable[[], object]) -> None:
+        self.action = action
+
+    def __del__(self) -> None:
+        self.action()
+
 
 _live: WeakSet[FileMap] = WeakSet()
 _lock = threading.Lock()
 
 
-def live_maps() -> list[FileMap]:
+def once_unmapped(place: Path, action: Callable[[], object]) -> None:
+    """Take the action as soon as no array maps this file, or a file in this folder. That may be at once."""
+    deferred = _Deferred(action)
+    for each in _maps_of(place):
+        each.waiting.append(deferred)
+
+
+def flush_maps(folder: Path) -> None:
+    """Write the changed pages of the folder's files."""
+    for each in _maps_of(folder):
+        with suppress(ValueError):  # Another thread has just unmapped it.
+            each.flush()
+
+
+def _maps_of(place: Path) -> list[FileMap]:
+    name = str(place)
+    return [each for each in _live_maps() if each.path == name or each.path.startswith(name + os.sep)]
+
+
+def _live_maps() -> list[FileMap]:
     with _lock:
         return list(_live)
 
@@ -82,5 +117,6 @@ def returning_freed_memory(limit: int) -> Iterator[None]:
 
 
 def _shed() -> None:
-    for each in live_maps():
-        each.madvise(mmap.MADV_DONTNEED)
+    for each in _live_maps():
+        with suppress(ValueError):  # Another thread has just unmapped it.
+            each.madvise(mmap.MADV_DONTNEED)

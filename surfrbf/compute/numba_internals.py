@@ -52,6 +52,11 @@ def setting(name: str) -> object:
     return getattr(config, name)
 
 
+def processor() -> tuple[str, str, str]:
+    """The system, the processor and its features that kernels are compiled for."""
+    return registry.cpu_target.target_context.codegen().magic_tuple()
+
+
 class _Compiler(compiler.Compiler):
     """Keeps the helpers that numba compiles for our code apart from those that it compiles for a user's.
 

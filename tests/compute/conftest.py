@@ -44,7 +44,7 @@ def start_toy(tmp_path, monkeypatch, write_toy, cache_folder):
 
     def start(files=None):
         forget()
-        monkeypatch.setattr(jit, "_SOURCES", Sources(write_toy(files or {})))
+        monkeypatch.setattr(jit, "SOURCES", Sources(write_toy(files or {})))
         importlib.invalidate_caches()
         return importlib.import_module("toy.main")
 

@@ -71,7 +71,8 @@ def test_files_go_away_and_their_arrays_stay_valid(tmp_path):
     with scratch_store(tmp_path) as store:
         discarded, kept = store.joined([ROWS]), store.joined([2 * ROWS])
         store.discard(discarded, None, ROWS)
-        assert len(list(store.folder.iterdir())) == 1
+        store.discard(store.joined([ROWS]))
+        assert len(list(store.folder.iterdir())) == 2
     assert not list(tmp_path.iterdir())
     np.testing.assert_array_equal(kept - discarded, ROWS)
 
