@@ -18,7 +18,10 @@ NEWTON_STEPS = 5  # Enough to settle on a level set from a few spacings away.
 
 
 def as_rows(values: ArrayLike, name: str, kind: DTypeLike | None, count: int | None = None) -> np.ndarray:
-    """A caller's values as a C-contiguous (n, 3) array of numbers, with `count` rows if that is given."""
+    """A caller's values as a C-contiguous (n, 3) array of numbers, with `count` rows if that is given.
+
+    Masked values become NaN.
+    """
     try:
         rows = np.asarray(values)
     except ValueError as error:
@@ -27,7 +30,10 @@ def as_rows(values: ArrayLike, name: str, kind: DTypeLike | None, count: int | N
         raise InputError(f"{name} must be numbers, not {rows.dtype}")
     if rows.ndim != 2 or rows.shape[1] != 3 or count not in (None, len(rows)):
         raise InputError(f"{name} must have shape ({'n' if count is None else count}, 3), not {rows.shape}")
-    return np.ascontiguousarray(rows, kind)
+    if type(values) is not np.ndarray and np.ma.is_masked(values):  # The first test spares most runs an import.
+        rows = np.where(np.ma.asarray(values).mask, np.nan, rows)
+    with np.errstate(over="ignore"):  # A number too large for the type is as unknown as infinity.
+        return np.require(rows, kind, ["C_CONTIGUOUS", "ALIGNED"])
 
 
 def slices(count: int, step: int) -> list[slice]:

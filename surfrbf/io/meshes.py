@@ -9,6 +9,7 @@ import numpy as np
 from surfrbf.core.arrays import Floats
 from surfrbf.core.geometry import Mesh
 from surfrbf.errors import OutputError
+from surfrbf.io.checks import checked_mesh
 from surfrbf.io.formats import stl
 from surfrbf.io.formats.precision import fits_single
 from surfrbf.io.output import check_output, replacing
@@ -35,8 +36,9 @@ def precision_note(path: str | Path, points: Floats) -> str | None:
 
 
 def write_mesh(mesh: Mesh, path: str | Path) -> None:
-    """Write the format that the suffix names, whole or not at all. Raises OutputError."""
+    """Write the format that the suffix names, whole or not at all. Raises OutputError, or InputError for a bad mesh."""
     write = import_module(f"surfrbf.io.formats{_mesh_suffix(path)}").write
+    mesh = checked_mesh(mesh)
     if not len(mesh.faces):
         raise OutputError(f"{path}: the mesh has no triangles")
     with replacing(path) as stream:

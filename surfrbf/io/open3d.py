@@ -7,6 +7,7 @@ import numpy as np
 
 from surfrbf.core.geometry import Cloud, Mesh
 from surfrbf.errors import InputError, SurfrbfError
+from surfrbf.io.checks import checked_mesh
 from surfrbf.io.columns import BYTE_MAX, color_bytes, known_normals
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ def cloud_from_open3d(cloud: "open3d.geometry.PointCloud | open3d.t.geometry.Poi
 
 def mesh_to_open3d(mesh: Mesh) -> "open3d.geometry.TriangleMesh":
     """A copy as a legacy TriangleMesh, which keeps double precision."""
-    o3d = import_open3d()
+    mesh, o3d = checked_mesh(mesh), import_open3d()
     vectors = o3d.utility.Vector3dVector
     faces = o3d.utility.Vector3iVector(np.array(mesh.faces, np.int32, order="C"))
     result = o3d.geometry.TriangleMesh(vectors(np.array(mesh.vertices, np.float64, order="C")), faces)

@@ -1,18 +1,16 @@
 """`surfrbf.reconstruct`: checks what a Python caller gives, and runs the pipeline."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from surfrbf.cloud.spill import spill
 from surfrbf.compute.resources import Resources
-from surfrbf.core.arrays import as_rows
-from surfrbf.core.geometry import STANDARD_COLUMNS, Cloud
+from surfrbf.core.geometry import Cloud
 from surfrbf.core.options import Length, Options
-from surfrbf.errors import InputError
-from surfrbf.io.columns import color_bytes
+from surfrbf.io.checks import checked_cloud
 from surfrbf.io.destinations import check_destinations
 from surfrbf.io.open3d import cloud_from_open3d, is_open3d
 from surfrbf.pipeline.stages import Reconstruction, run_stages
@@ -65,39 +63,11 @@ def reconstruct(
     )
     check_destinations([], folder=Path(scratch) if scratch else None)
     cloud = cloud_from_open3d(points) if is_open3d(points) else points
-    cloud = _checked(cloud if isinstance(cloud, Cloud) else Cloud(cloud), normals, colors)
+    given: dict[str, Any] = {
+        name: rows for name, rows in (("normals", normals), ("colors", colors)) if rows is not None
+    }
+    cloud = checked_cloud(replace(cloud if isinstance(cloud, Cloud) else Cloud(cloud), **given))
     count = len(cloud.points)
     with Resources(options) as resources:
         tiling = resources.tiling(count)
         return run_stages(resources, tiling, spill(tiling, map(cloud.rows, tiling.tiles(count))))
-
-
-def _checked(cloud: Cloud, normals: ArrayLike | None, colors: ArrayLike | None) -> Cloud:
-    """The cloud with these normals and colors, if given, and with every column in the type that the stages expect."""
-    points = as_rows(cloud.points, "points", np.float64)
-    count, viewpoints = len(points), cloud.viewpoints
-    normals, colors = cloud.normals if normals is None else normals, cloud.colors if colors is None else colors
-    is_ready = isinstance(viewpoints, np.ndarray) and (viewpoints.shape, viewpoints.dtype) == (points.shape, np.float64)
-    if viewpoints is not None and not is_ready:  # This would copy a broadcast view.
-        viewpoints = as_rows(viewpoints, "viewpoints", np.float64, count)
-    return Cloud(
-        points,
-        None if normals is None else as_rows(normals, "normals", np.float32, count),
-        None if colors is None else color_bytes(as_rows(colors, "colors", None, count).copy()),
-        viewpoints,
-        {name: _attribute(name, values, count) for name, values in cloud.attributes.items()},
-    )
-
-
-def _attribute(name: str, values: ArrayLike, count: int) -> np.ndarray:
-    if name in STANDARD_COLUMNS:
-        raise InputError(f"an attribute cannot be named {name!r}")
-    try:
-        rows = np.asarray(values)
-    except ValueError as error:
-        raise InputError(f"the rows of attribute {name!r} differ in length") from error
-    if rows.dtype.hasobject:  # A scratch file could not hold them.
-        raise InputError(f"attribute {name!r} must not hold Python objects")
-    if rows.shape[:1] != (count,):
-        raise InputError(f"attribute {name!r} must have a row for each of the {count} points, not shape {rows.shape}")
-    return rows
