@@ -24,6 +24,7 @@ from surfrbf.space.ordering import index_points
 Arrays = dict[str, np.ndarray]
 _FEWEST_POINTS = 8  # Of an outline or a palette: more than any search for neighbors asks for.
 _POINTS_PER_BLOCK = 4  # Packing a block takes as much memory as fitting so many points.
+_LARGEST_TRIANGLE = 0.01  # In area: that of the coarsest cells. The mesher could meet no budget with less room.
 _ROUNDING = 1e-12  # A block's middle, reached by another order of sums, differs by less.
 
 
@@ -139,6 +140,7 @@ def _is_octree(splits: Bytes) -> bool:
 
 def _sizing(arrays: Arrays) -> SizingField:
     tree, areas, sizes = _indexed(arrays, "guide_points", "guide_areas", "guide_sizes", fewest=1)
+    require(areas.sum(dtype=float) <= _LARGEST_TRIANGLE * arrays["guide_budget"], "guide_areas exceeds guide_budget")
     return SizingField(tree, areas, sizes, int(arrays["guide_stride"]), int(arrays["guide_budget"]))
 
 

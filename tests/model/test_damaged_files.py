@@ -75,6 +75,26 @@ def test_a_wrong_value_with_a_right_checksum_keeps_indices_in_bounds(arrays, pat
         assert evaluate(field, surface.sizing.tree.points).shape == (len(surface.sizing.sizes), 4)
 
 
+@pytest.mark.quick
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("seed", range(40))
+def test_arrays_of_extreme_values_are_refused_or_meshed_within_the_budget(arrays, path, seed):
+    rng, budget = np.random.default_rng(seed), 3000
+    changed = {name: array.copy() for name, array in arrays.items() if name not in ("resolution", "max_faces")}
+    for name in rng.choice([name for name, array in changed.items() if array.ndim], 2):
+        flat, entry = changed[name].reshape(-1), LAYOUT[name]
+        some = rng.random(flat.size) < rng.choice([0.01, 1])
+        value = [entry.low, min(0.999 * entry.high, 1e25), 0, rng.permutation(flat)[some]][rng.integers(4)]
+        flat[some] = np.array(value).astype(flat.dtype)
+    np.savez(path, **changed | {"guide_budget": np.array(budget)})
+    try:
+        mesh = surfrbf.load_surface(path).mesh()
+    except surfrbf.InputError as error:
+        assert "damaged" in str(error) or "no surface" in str(error)
+    else:
+        assert 0 <= mesh.faces.min() <= mesh.faces.max() < len(mesh.vertices) and len(mesh.faces) <= budget
+
+
 @pytest.mark.parametrize("name", sorted(set(LAYOUT) - {"resolution", "max_faces", *VERSION_2}))
 def test_an_array_that_is_missing_or_misshapen_is_named(arrays, path, name):
     others = {key: array for key, array in arrays.items() if key != name}
@@ -87,6 +107,7 @@ def test_an_array_that_is_missing_or_misshapen_is_named(arrays, path, name):
     ("change", "cause"),
     [
         ({"surfrbf_surface": 3}, "version 3, and this surfrbf reads up to 2; upgrade"),
+        ({"guide_areas": np.full(500, 1e5, np.float32)}, "guide_areas exceeds"),
         ({"support": 1.5}, "support"),
         ({"side": np.nan}, "side holds an impossible value"),
         ({"splits": np.ones(9, np.uint8)}, "splits"),

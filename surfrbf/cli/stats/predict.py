@@ -29,12 +29,12 @@ def command(model: Path, data: Path, output: Path, threads: int | None, quiet: b
     from surfrbf.io.destinations import check_destinations
     from surfrbf.stats.data.predictions import count_empty, write_predictions
     from surfrbf.stats.data.reading import read_table
-    from surfrbf.stats.loading import load_model
+    from surfrbf.stats.loading import blaming_model, load_model
 
     check_destinations([model, data], table=output)
     with progress(quiet), using_threads(threads):
         estimator, table = load_model(model), read_table(data, **reading, every_row=True)
-        with naming(data):
+        with blaming_model(model), naming(data):
             columns = estimator.predict_columns(table)
         write_predictions(columns, output)
     if not quiet:

@@ -1,5 +1,6 @@
 """The JSON file that holds a fitted model."""
 
+import hashlib
 import json
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ FORMAT, VERSION = "surfrbf-stats", 1
 def write_model_file(parts: dict[str, Any], path: str | Path) -> None:
     """Whole or not at all. Raises OutputError."""
     content = to_plain({"format": FORMAT, "version": VERSION, **parts})
+    content["checksum"] = _checksum(content)
     with replacing(path) as stream:
         stream.write(json.dumps(content, allow_nan=False).encode() + b"\n")
 
@@ -32,4 +34,12 @@ def read_model_file(path: str | Path) -> dict[str, Any]:
     if content.get("version") != VERSION or str(content.get("estimator")) not in ESTIMATORS:
         found = f"{content.get('estimator')!r} in version {content.get('version')!r}"
         raise InputError(f"{path}: holds {found}, which this surfrbf cannot read; upgrade it")
+    if "checksum" in content and content.pop("checksum") != _checksum(content):  # The first release wrote none.
+        raise InputError(f'{path}: the model is damaged, or was edited without removing its "checksum"')
     return content
+
+
+def _checksum(content: dict[str, Any]) -> str:
+    """It notices a changed digit, but no change of layout: spaces, the order of keys, or 1 for 1.0."""
+    values = json.loads(json.dumps(content), parse_int=float)
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()

@@ -79,7 +79,7 @@ class Term:
     def strands_at(self, inputs: Sequence[Floats]) -> list[Strand]:
         """For the variables' values, without `by`."""
         if not self.knots:
-            if inputs[0].min() < 0 or inputs[0].max() >= len(self.transform):
+            if not 0 <= inputs[0].min() <= inputs[0].max() < len(self.transform):
                 raise ValueError(f"{self.label} lacks a level")
             return [Strand(self.cubics[0], inputs[0].astype(np.int32), np.zeros(len(inputs[0])))]
         cells, positions = CubicSpline(self.knots[0]).locate(inputs[0])

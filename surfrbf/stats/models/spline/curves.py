@@ -38,6 +38,10 @@ class Curve:
     gcv: float | None
     validation: Validation | None  # None if no row can be spared.
 
+    def __post_init__(self) -> None:
+        if not 0 <= self.degree < len(self.coefficients) <= len(self.knots):
+            raise ValueError("the degree does not go with the knots")
+
 
 class CurveRegressor(Regressor):
     """A least-squares "bspline" or "bezier" curve near the points, or "lagrange" polynomials through them.
