@@ -7,6 +7,7 @@ import socket
 import subprocess
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from importlib.metadata import distribution
 from types import SimpleNamespace
 
 import pytest
@@ -67,8 +68,9 @@ def no_surfrbf(folder):
 
 
 def other_dask(folder):
-    (folder / "distributed-1.0.dist-info").mkdir()
-    (folder / "distributed-1.0.dist-info/METADATA").write_text("Name: distributed\nVersion: 1.0\n")
+    (record := folder / "distributed-1.0.dist-info").mkdir()
+    (record / "METADATA").write_text("Name: distributed\nVersion: 1.0\n")
+    (record / "entry_points.txt").write_text(distribution("distributed").read_text("entry_points.txt"))
 
 
 UNFIT = {
