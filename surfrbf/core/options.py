@@ -3,7 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
 
@@ -37,9 +37,11 @@ class Options:
         in_units(self.accuracy, 1.0, "accuracy")
         in_units(self.resolution, 1.0, "resolution")
         in_units(self.fill, 1.0, "fill")
-        if not 0 <= self.smoothing <= MOST_SMOOTHING:
+        if not (isinstance(self.smoothing, Real) and 0 <= float(self.smoothing) <= MOST_SMOOTHING):
             raise OptionError(f"smoothing must be from 0 to {MOST_SMOOTHING:,.0f}, not {self.smoothing}")
-        if self.threads is not None and not 1 <= self.threads <= MOST_THREADS:
+        if self.closed not in (None, True, False):
+            raise OptionError(f"closed must be True, False or None, not {self.closed!r}")
+        if self.threads is not None and self.threads not in range(1, MOST_THREADS + 1):
             raise OptionError(f"threads must be from 1 to {MOST_THREADS}, not {self.threads}")
         if self.viewpoint is not None and (len(self.viewpoint) != 3 or not all(map(math.isfinite, self.viewpoint))):
             raise OptionError(f"viewpoint must be three finite numbers, not {self.viewpoint}")

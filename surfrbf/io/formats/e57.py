@@ -1,5 +1,6 @@
 """E57, through libE57Format as pye57 wraps it."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -65,7 +66,7 @@ def system(path: Path) -> CoordinateSystem | None:
 @contextmanager
 def _opened(path: Path) -> Iterator[pye57.E57]:
     try:
-        with pye57.E57(str(path)) as file:
+        with pye57.E57(os.fsencode(path)) as file:
             yield file
     except libe57.E57Exception as error:
         cause = str(error).strip().partition("\n")[0]
