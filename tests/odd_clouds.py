@@ -3,6 +3,7 @@
 import json
 import sys
 import warnings
+from itertools import permutations
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -74,13 +75,13 @@ def odd_cloud(seed):
 def faults(mesh):
     """What keeps it from being a sound mesh."""
     faces, report = mesh.faces.astype(np.int64), mesh.report
-    sides = (faces << 32 | faces[:, [1, 2, 0]]).ravel()
+    sides, reverses = (np.sort((a << 32 | b).ravel()) for a, b in permutations([faces, faces[:, [1, 2, 0]]]))
     holds = {
         "faces": len(faces) > 0 and (faces != faces[:, [1, 2, 0]]).all(),
-        "vertices": np.isfinite(mesh.vertices).all() and np.array_equal(np.unique(faces), range(len(mesh.vertices))),
+        "vertices": np.isfinite(mesh.vertices).all() and np.bincount(faces.ravel(), minlength=len(mesh.vertices)).all(),
         "normals": np.allclose(np.linalg.norm(mesh.normals, axis=1), 1, atol=1e-3),
-        "manifold": len(np.unique(sides)) == len(sides),
-        "closed": not report.closed or np.isin(faces[:, [1, 2, 0]] << 32 | faces, sides).all(),
+        "manifold": np.diff(sides).all(),
+        "closed": not report.closed or np.array_equal(sides, reverses),
         "report": np.isfinite([value for value in vars(report).values() if isinstance(value, float)]).all(),
     }
     return [name for name, held in holds.items() if not held]

@@ -55,17 +55,24 @@ def prepare(tiling: Tiling, spilled: Spilled, options: Options) -> Prepared:
     is_bare = options.viewpoint is None and scan.cloud.viewpoints is None and not any_known(scan.cloud.normals)
     if not is_bare or options.closed is False:
         return _sampled(tiling, scan, options, Assumptions())[0]
-    if stack := find_stack(scan.tree):
-        from surfrbf.cloud.contours.infill import fill_stack  # SciPy takes long to import.
-
-        if (skin := fill_stack(stack)) is not None:
-            return _skinned(tiling, scan.keeping(tiling, np.flatnonzero(stack.traced)), skin)
+    if contours := _between_contours(tiling, scan):
+        return _skinned(tiling, *contours)
     if filling := find_filling(scan.tree):
         return _skinned(tiling, scan, filled_skin(tiling, scan.tree, filling))
     prepared, thick_share = _sampled(tiling, scan, options, Assumptions())
     if thick_share > 1 / 2 and (thick := thick_skin(prepared.scan.tree, bool(options.closed))):
         return _skinned(tiling, prepared.scan, [thick])
     return prepared
+
+
+def _between_contours(tiling: Tiling, scan: Scan) -> tuple[Scan, Iterable[Cloud]] | None:
+    """The points on a stack's contours, and those to fit in their place."""
+    if not (stack := find_stack(scan.tree, tiling.room)):
+        return None
+    from surfrbf.cloud.contours.infill import fill_stack  # SciPy takes long to import.
+
+    skin = fill_stack(stack)
+    return None if skin is None else (scan.keeping(tiling, np.flatnonzero(stack.traced)), skin)
 
 
 def _skinned(tiling: Tiling, scan: Scan, skin: Iterable[Cloud]) -> Prepared:

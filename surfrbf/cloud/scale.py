@@ -26,6 +26,7 @@ _ELONGATION = 0.06  # The defect for each unit of aspect.
 _GAIN = 0.8  # Thinning loses detail, so each round of it must cut the defect to this share.
 _WIDER = 16  # The wider view holds so many times the points. On a sheet its radius is 4 times as large,
 _GROWTH = 5.2  # and on lines more than this.
+_LEAP = 1.25 * _WIDER  # No line makes it grow so much: the wider view has left an island for others.
 _MOST_STRIDE = 256  # Enough for noise of five spacings.
 _FEWEST_SAMPLES = 8 * NEIGHBORS  # With fewer, a neighborhood spans too much of the whole to say anything.
 
@@ -126,9 +127,10 @@ def _are_ribbons(level: Neighborhoods, wider: Neighborhoods, defects: Singles) -
     At a sheet's corner the radius grows as fast, but from a round start.
     """
     across = np.abs(dots(level.planes.normals[::_WIDER], wider.planes.normals)) < 0.5
-    oblong = level.planes.shapes[LENGTH] > _OBLONG * level.planes.shapes[BREADTH]
+    oblong = (aspects := level.planes.shapes[LENGTH] / level.planes.shapes[BREADTH]) > _OBLONG
     narrow = (wider.radii > _GROWTH * level.radii[::_WIDER]) & oblong[::_WIDER]
     refuted = (across & (defects < BALL)) | (narrow & (defects < _SETTLED))
+    refuted &= (aspects[::_WIDER] > _LINE) | (wider.radii < _LEAP * level.radii[::_WIDER])
     ribbons = np.repeat(refuted[wider.neighbors].mean(axis=1) > 0.4, _WIDER)[: len(oblong)]
     large = level.radii > APART * np.median(subsample(level.radii))
     rows = np.flatnonzero(ribbons & large)

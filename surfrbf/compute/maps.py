@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO, Self
 from weakref import WeakSet
@@ -89,6 +90,8 @@ def shedding_pages(above: int) -> Iterator[None]:
         while not done.wait(_INTERVAL):
             if process.memory_info().rss > above:
                 _shed()
+                if process.memory_info().rss > above and (trim := _of_glibc("malloc_trim")):
+                    trim(0)  # Small arrays that were freed between others stay in the heap otherwise.
 
     if hasattr(mmap, "MADV_DONTNEED"):
         threading.Thread(target=watch, daemon=True).start()
@@ -101,7 +104,7 @@ def shedding_pages(above: int) -> Iterator[None]:
 @contextmanager
 def returning_freed_memory(limit: int) -> Iterator[None]:
     """If so many bytes are tight, have glibc give freed arrays back to the system until the block ends."""
-    if limit >= _TIGHT or sys.platform != "linux" or not (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+    if limit >= _TIGHT or not (mallopt := _of_glibc("mallopt")):
         yield
         return
 
@@ -114,6 +117,11 @@ def returning_freed_memory(limit: int) -> Iterator[None]:
         yield
     finally:
         keep_below(_USUAL)
+
+
+@cache
+def _of_glibc(name: str) -> Callable[..., int] | None:
+    return getattr(ctypes.CDLL(None), name, None) if sys.platform == "linux" else None
 
 
 def _shed() -> None:

@@ -37,20 +37,27 @@ class Gaps(NamedTuple):
     unsupported: Flags
 
 
-def find_gaps(tiling: Tiling, field: Field, sizing: SizingField, samples: Samples, closed: bool) -> Gaps:
-    """A scene always has a border. Most solids have no gap too wide for the blocks, and a coarse mesh shows that."""
+def find_gaps(
+    tiling: Tiling, field: Field, sizing: SizingField, samples: Samples, closed: bool, is_filled: bool
+) -> Gaps:
+    """A scene always has a border. Most solids have no gap too wide for the blocks, and a coarse mesh shows that.
+
+    A scene is followed far from its data only if it `is_filled` to a width that the user gave.
+    """
     if closed:
-        coarse = _find_with_cells(tiling, field, sizing, samples, _COARSE)
+        coarse = _find_with_cells(tiling, field, sizing, samples, _COARSE, False)
         if not (coarse.unsupported & (coarse.depths > NEAR * samples.spacings[coarse.triangles].max(axis=1))).any():
             return coarse._replace(unsupported=np.zeros_like(coarse.unsupported))
-    return _find_with_cells(tiling, field, sizing, samples, NEAR)
+    return _find_with_cells(tiling, field, sizing, samples, NEAR, not (closed or is_filled))
 
 
-def _find_with_cells(tiling: Tiling, field: Field, sizing: SizingField, samples: Samples, cell: float) -> Gaps:
+def _find_with_cells(
+    tiling: Tiling, field: Field, sizing: SizingField, samples: Samples, cell: float, is_scene: bool
+) -> Gaps:
     sizes = tiling.gathered(len(sizing.areas), lambda rows: cell * np.sqrt(sizing.areas[rows] / sizing.stride))
     layout, table = make_layout(tiling, field, sizing._replace(sizes=sizes), None, 1.0), tiling.store.table()
-    regions, shares = divide(tiling, layout)
-    for gaps in tiling.map_small(_gaps_in, ((layout, region, samples) for region in regions), shares):
+    regions, shares = divide(tiling, layout, is_crowded=True)
+    for gaps in tiling.map_small(_gaps_in, ((layout, region, samples, is_scene) for region in regions), shares):
         table.add(**gaps._asdict())
     tiling.store.discard(sizes, regions[0].splits, layout.densities, layout.amounts)
     return Gaps(**table.arrays())
@@ -62,8 +69,8 @@ def side_keys(triangles: Indices) -> Ints:
     return np.minimum(triangles, ahead).astype(np.int64) << 32 | np.maximum(triangles, ahead)
 
 
-def _gaps_in(layout: Layout, region: Region, samples: Samples) -> Gaps:
-    vertices, faces, _, own, _ = march_region(layout, region, is_scene=False, budget=np.inf)
+def _gaps_in(layout: Layout, region: Region, samples: Samples, is_scene: bool) -> Gaps:
+    vertices, faces, _, own, _ = march_region(layout, region, is_scene, budget=np.inf)
     found, distances = nearest(samples.dipoles.tree, vertices, 1)
     depths = distances / samples.spacings[found[:, 0]]
     far, rows = depths > GAP_RADIUS, np.flatnonzero((depths > NEAR) & (depths <= GAP_RADIUS))

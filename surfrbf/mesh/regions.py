@@ -7,7 +7,7 @@ import numpy as np
 
 from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Flags, Floats, Ints
-from surfrbf.core.options import TRIANGLES_PER_POINT
+from surfrbf.core.options import FEWEST_TRIANGLES, TRIANGLES_PER_POINT
 from surfrbf.mesh.extract.layout import Layout, find_seeds
 from surfrbf.space.octree import ROOT, balance, cells_below, cubes_of, find_splits, from_splits
 from surfrbf.space.regions import find_regions
@@ -17,6 +17,7 @@ from surfrbf.space.tree import BITS, box_sums
 # see across the gaps that it fills.
 OBJECT_MARGIN, SCENE_MARGIN = 0.5, 2.5
 _LAYING = 0.1  # Laying out bricks takes less than this share of the work of meshing them.
+_EXCESS = 5  # With bricks for so many times its triangles, as around many small parts, even a mesh in memory is cut.
 _TRIANGLES_PER_SPLIT = 300  # Each split adds seven bricks, and a smooth surface crosses a third of them.
 
 
@@ -33,17 +34,22 @@ class Region(NamedTuple):
         return cubes_of(self.cell[None], self.side)[0]
 
 
-def divide(tiling: Tiling, layout: Layout, budget: float = np.inf) -> tuple[list[Region], Floats]:
+def divide(
+    tiling: Tiling, layout: Layout, budget: float = np.inf, is_crowded: bool = False
+) -> tuple[list[Region], Floats]:
     """The regions in Morton order, and the share of a tile's work in each.
 
-    Unless the mesh will be over its `budget` and so be planned again, the store must have room for it.
+    Unless the mesh will be over its `budget` and so be planned again, the store must have room for it. The surface
+    `is_crowded` if it may run on through every brick, as a scene's does between its data.
     """
     splits, table = _find_splits(tiling, layout), tiling.store.table()
+    most = TRIANGLES_PER_POINT * float(tiling.tile)
     if tiling.is_whole:
-        octree = from_splits(layout.side, splits)
+        octree, most = from_splits(layout.side, splits), _EXCESS * max(layout.amounts[-1, 1], FEWEST_TRIANGLES)
         triangles = find_seeds(layout, octree, np.flatnonzero(octree.children < 0))[1].sum()
-        tiling.store.expect(triangles if triangles <= budget else 0)
-    most, cells, shares, ranges = TRIANGLES_PER_POINT * float(tiling.tile) / _TRIANGLES_PER_SPLIT, [], [], []
+        followed = min(len(splits) * _TRIANGLES_PER_SPLIT, most) * (2 if is_crowded else 1)
+        tiling.store.expect(max(triangles, followed) if triangles <= budget else 0)
+    most, cells, shares, ranges = most / _TRIANGLES_PER_SPLIT, [], [], []
     for cell, near, count in _cut(ROOT, splits, layout.side, most):
         cells.append(cell)
         shares.append(count / most)

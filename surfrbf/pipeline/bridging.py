@@ -25,7 +25,7 @@ def bridge(fitting: Fitting, prepared: Prepared, options: Options) -> tuple[Sizi
     tiling, count = fitting.tiling, len(scan.tree.points)
     fill, accuracy = (scan.frame.unit_length(length, scan.diagonal) for length in (options.fill, options.accuracy))
     sizing = make_sizing_field(tiling, fitting.field, fitting.samples, count)
-    gaps = find_gaps(tiling, fitting.field, sizing, fitting.samples, closed)
+    gaps = find_gaps(tiling, fitting.field, sizing, fitting.samples, closed, bool(fill))
     rays = Rays(scan.tree.points, viewpoints) if viewpoints is not None and len(gaps.depths) else None
     sag = float(np.median(subsample(fitting.samples.spacings))) if not closed and is_terrain(fitted.points) else None
     if closed:

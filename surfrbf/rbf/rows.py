@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.cloud.clean import FEWEST_POINTS
-from surfrbf.cloud.samples import Samples
+from surfrbf.cloud.samples import LEAST_SAY, Samples
 from surfrbf.compute.jit import flag, inline, signed, step
 from surfrbf.compute.lanes import WIDTH, bits, largest, maximum, minimum, ramp, splat, store, where
 from surfrbf.core.arrays import Floats, Indices, Singles
@@ -186,12 +186,17 @@ def _pair_rows(
     row, full = points, max(_OFFSET_SPACINGS * scales.spacing, _OFFSET_ERRORS * scales.allowed)
     exact = scales.allowed <= scales.tolerance
     stride = max(_PAIR_STRIDE if exact and not with_tangents else 1, -(-len(near) // _MOST_PAIRED))
+    least = 1.0  # Without any pair, the function could be zero throughout. Then doubtful normals must do.
+    for at in range(0, len(near), stride):
+        least *= samples.confidence[near[at]] == 0
     for at in range(0, len(near), stride):
         sample = signed(near[at])
         u, normal = _local(samples.dipoles.tree.points, sample, block), triple(samples.normals, sample)
         clearance = _clearance(rows, points, u, normal, 1e-3 * scales.spacing + 5 * scales.noise)
         offset = min(full, _OFFSET_CLEARANCE * clearance) * (1 - 2 * (at // stride & 1))
-        weight = samples.confidence[sample] / (min(scales.tolerance, abs(offset)) + _SLOPE_ERROR * abs(offset))
+        weight = max(samples.confidence[sample], least * LEAST_SAY) / (
+            min(scales.tolerance, abs(offset)) + _SLOPE_ERROR * abs(offset)
+        )
         _set_pair(rows, row, u, offset, normal, weight, 2 * offset)
         row += weight > 0
         if with_tangents and exact and weight > 0:
@@ -278,9 +283,7 @@ def fill_rows(samples: Samples, targets: Targets, block: Block, found: Indices, 
     else:
         scales = Scales(0.0, 0.0, _FINEST, _FINEST)
     count, in_gap = _anchor_rows(samples, targets.closed, block, scales, rows, last_pair)
-    if (in_gap and targets.closed) or (
-        points > 0 and len(near) < FEWEST_POINTS
-    ):  # An open scene's gaps are small, or stay open.
+    if (in_gap and targets.closed) or (points > 0 and len(near) < FEWEST_POINTS):  # A scene's gaps are small or open.
         count = _context_rows(samples, block, scales, found[1], rows, count)
     count = _pad(rows, _pin_rows(targets.pins, block, rows, count))
     return Layout(points, first_pair, last_pair, count), scales

@@ -30,7 +30,7 @@ def path(tmp_path_factory):
 @pytest.fixture(scope="module")
 def arrays(files):
     with np.load(files / "hills-v1.npz") as model:
-        return dict(model) | LATER_VERSIONS
+        return dict(model) | LATER_VERSIONS | {"guide_remainders": np.zeros(model["guide_points"].shape)}
 
 
 def load(path):
@@ -96,7 +96,7 @@ def test_arrays_of_extreme_values_are_refused_or_meshed_within_the_budget(arrays
         assert 0 <= mesh.faces.min() <= mesh.faces.max() < len(mesh.vertices) and len(mesh.faces) <= budget
 
 
-@pytest.mark.parametrize("name", sorted(set(LAYOUT) - {"resolution", "max_faces", *LATER_VERSIONS}))
+@pytest.mark.parametrize("name", sorted(set(LAYOUT) - {"resolution", "max_faces", "guide_remainders", *LATER_VERSIONS}))
 def test_an_array_that_is_missing_or_misshapen_is_named(arrays, path, name):
     others = {key: array for key, array in arrays.items() if key != name}
     for change in ({}, {name: arrays[name][None]}, {name: arrays[name].astype(complex)}):

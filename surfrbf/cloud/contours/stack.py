@@ -7,6 +7,7 @@ import numpy as np
 from surfrbf.cloud.contours.trace import Loop, means, trace
 from surfrbf.cloud.neighborhoods import NEIGHBORS
 from surfrbf.core.arrays import PROBES, Flags, Floats, Ints, subsample_runs
+from surfrbf.errors import InputError
 from surfrbf.space.neighbors import nearest
 from surfrbf.space.tree import PointTree
 
@@ -22,6 +23,7 @@ _SPARSER = 2.5  # Slices closer than this many steps along a contour are an ordi
 _FLAT = 0.1  # In gaps between slices: how far a point may be from its own.
 _MOST = 0.8  # The share of the points that must be in slices, and on closed contours.
 _PROBES = (0.5, 0.2, 0.8)  # The slices to try first, as shares of a region's.
+_POINT_BYTES = 130  # While the contours are traced and filled.
 _SLIT = 2.0  # In gaps: scan lines over an open shape all have a longer break than this.
 
 
@@ -38,8 +40,8 @@ class Stack(NamedTuple):
     traced: Flags
 
 
-def find_stack(tree: PointTree) -> Stack | None:
-    """The closed contours on parallel planes, far apart, if most points lie on such."""
+def find_stack(tree: PointTree, room: float = np.inf) -> Stack | None:
+    """The closed contours on parallel planes, far apart, if most points lie on such. They must fit in `room` bytes."""
     points, some = tree.points, subsample_runs(tree.points, PROBES)
     neighbors, radii = nearest(tree, some, NEIGHBORS)
     step = float(np.median(np.linalg.norm(points[neighbors[:, 2]] - some, axis=1)))
@@ -52,6 +54,8 @@ def find_stack(tree: PointTree) -> Stack | None:
             continue
         if not _encloses(points, *found, step):
             return None
+        if (lacking := _POINT_BYTES * len(points) - room) > 0:
+            raise InputError(f"its contours must be traced in memory; allow {np.ceil(lacking / 1e6):,.0f}MB more")
         found = _planes(tree, np.arange(len(points)), chords, found[0], step)
         return found and _traced(points, *found, step)
     return None
