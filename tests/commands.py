@@ -19,4 +19,5 @@ def run(*words, env=None, **options):
 def reopen(path):
     """As another library reads it."""
     mesh = trimesh.load_mesh(path, process=False)
-    return Mesh(np.array(mesh.vertices), np.array(mesh.faces), colors=mesh.visual.vertex_colors[:, :3])
+    colors = getattr(mesh.visual, "vertex_colors", None)  # A GLB has a material instead.
+    return Mesh(np.array(mesh.vertices), np.array(mesh.faces), colors=None if colors is None else colors[:, :3])

@@ -21,6 +21,7 @@ _SPARSE = 3.0  # A radius this many times the usual one, or the neighbors', make
 _DUSTY = 1.4  # And this many around an object in dust. In a scene, such points may be foliage.
 _ASKEW = 0.28  # The mean sine of a suspect's angle to its neighbors' planes: near 0.45 in dust, under 0.2 on a surface.
 _ARC = 0.1  # The sine that given normals stay under between true neighbors.
+_IN_DUST, _SPREADINGS = 0.6, 2  # A suspect with this share of floating neighbors lies in their planes by chance.
 _ALONE = 8.0  # A radius this many times that of most neighbors, at any angle.
 
 
@@ -56,6 +57,7 @@ def _floating(cloud: Neighborhoods, usual: float, sparse_from: float) -> Flags:
     floating = np.zeros(len(radii), bool)
     if not suspects.size:
         return floating
+    sparse = suspects
     askew = np.zeros(len(radii), np.float32)
     spread(_measure_askew, len(suspects), 1 << 14, points, cloud.neighbors, cloud.planes.normals, suspects, askew)
     suspects = suspects[(askew[suspects] > _ASKEW) | (radii[suspects] > _ALONE * radii[cloud.neighbors[suspects, -1]])]
@@ -66,6 +68,9 @@ def _floating(cloud: Neighborhoods, usual: float, sparse_from: float) -> Flags:
     if (given := cloud.facing) is not None:
         doubted &= ~_vouched_for(points[others[:, :3]] - points[suspects, None], given[suspects], given[others[:, :3]])
     floating[suspects] = doubted | (apart > _ALONE)
+    for _ in range(_SPREADINGS if floating.any() else 0):
+        sparse = sparse[~floating[sparse]]
+        floating[sparse] = floating[cloud.neighbors[sparse, 1:]].mean(axis=1) > _IN_DUST
     return floating
 
 

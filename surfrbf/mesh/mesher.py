@@ -22,8 +22,12 @@ _AFFECTED = 1.6  # A patch depends on the field within this many half-sides of i
 
 
 class Mesher:
-    """Cells have the given `side`, or else follow the sizing field. With `samples`, false topology is sought."""
+    """Cells have the given `side`, or else follow the sizing field. With `samples`, false topology is sought.
 
+    `scale` is the factor on the sizes that kept the latest mesh within its budget.
+    """
+
+    scale: float
     _layout: Layout
     _regions: list[Region]
     _shares: Floats
@@ -48,13 +52,13 @@ class Mesher:
 
     def mesh(self, field: Field, sizing: SizingField) -> None:
         log.info("Meshing")
-        budget, scale = sizing.budget if self._side is None else np.inf, 1.0
+        budget, self.scale = sizing.budget if self._side is None else np.inf, 1.0
         while True:
-            self._layout = make_layout(self.tiling, field, sizing, self._side, scale)
+            self._layout = make_layout(self.tiling, field, sizing, self._side, self.scale)
             self._regions, self._shares = divide(self.tiling, self._layout, budget)
             if (triangles := self._mesh(list(range(len(self._regions))), budget)) <= budget:
                 return
-            scale *= float(np.sqrt(triangles / (RETREAT * budget)))
+            self.scale *= float(np.sqrt(triangles / (RETREAT * budget)))
 
     def remesh(self, field: Field, changed: Floats) -> None:
         """The field has changed only in these (k, 4) blocks."""
@@ -63,16 +67,17 @@ class Mesher:
         self._mesh([at for at, region in enumerate(self._regions) if _is_affected(region, changed)], np.inf)
 
     def _mesh(self, chosen: list[int], budget: float) -> float:
-        """Returns the number of triangles in those regions."""
+        """Returns the number of triangles in those regions, or their estimate if that is over the budget."""
         if len(chosen) == len(self._regions):  # The old patches' room is needed for the new.
             self._stored.discard()
             self._stored, self._pins = PatchStore(self.tiling), {}
         jobs = ((self._layout, self._outline, self._regions[at], self._samples, budget) for at in chosen)
-        triangles = 0.0
+        triangles = expected = 0.0
         for at, meshed in zip(chosen, self.tiling.map_small(mesh_region, jobs, self._shares[chosen]), strict=True):
             self._stored.put(at, meshed.patch)
             self._pins[at], triangles = meshed.pins, triangles + meshed.triangles
-        return triangles
+            expected += meshed.expected
+        return expected if expected > budget else triangles
 
 
 def _is_affected(region: Region, blocks: Floats) -> bool:

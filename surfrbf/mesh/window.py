@@ -45,11 +45,12 @@ class Patch(NamedTuple):
 
 
 class Meshed(NamedTuple):
-    """A region's patch, if it has any faces; the pins against its false topology; and its number of triangles."""
+    """A region's patch, if it has any faces; the pins against its false topology; its triangles; their estimate."""
 
     patch: Patch | None
     pins: Floats
-    triangles: float
+    triangles: int
+    expected: float
 
 
 class Marched(NamedTuple):
@@ -86,13 +87,11 @@ def mesh_region(
     """With `samples`, false topology is sought. A region that alone would pass the budget only gives an estimate."""
     marched, faces, sizes, own, expected = march_region(layout, region, outline is not None, budget)
     vertices, ends = marched, None
-    if expected > budget:
-        return Meshed(None, NO_PINS, expected)
     if outline is not None and own.any():
         vertices, faces, ends, parents = trim(outline, marched, faces, sizes)
         own, sizes = own[parents], sizes[ends[:, 0]]
     if not own.any():
-        return Meshed(None, NO_PINS, 0)
+        return Meshed(None, NO_PINS, 0, expected)
     vertices, normals = polish(layout.field, vertices, faces, sizes)
     whole, cube = Mesh(vertices, faces, normals), region.cube
     labels = label_parts(faces, len(vertices))
@@ -106,7 +105,8 @@ def mesh_region(
         if outline is None:
             pins.append(false_handle_pins(whole, labels, samples, cube, closed=not region.cell[3]))
             pins.append(bulge_pins(vertices if support.all() else vertices[(support > 0)[labels]], samples))
-    return Meshed(_patch(whole, own, marched, ends, labels, support), np.vstack(pins), int(np.count_nonzero(own)))
+    patch = _patch(whole, own, marched, ends, labels, support)
+    return Meshed(patch, np.vstack(pins), int(np.count_nonzero(own)), expected)
 
 
 def _own_faces(vertices: Floats, faces: Indices, region: Region) -> Flags:

@@ -40,6 +40,7 @@ def refine(
             changed = fitting.field.octree.cubes[blocks]
         if len(cut_off):
             sizing, changed = refined(sizing, cut_off, mesher.tiling.store.triangle_room()), None
+    sizing.sizes[:] *= np.float32(mesher.scale)  # A saved model then gives this mesh at the first try.
     return fitting.field, sizing
 
 

@@ -62,7 +62,7 @@ def test_surface_can_be_meshed_again():
 
 @pytest.mark.parametrize("resolution", [1e-7, 50.0], ids=["fine", "coarse"])
 def test_refused_resolution_names_one_that_works(resolution, monkeypatch):
-    monkeypatch.setattr("surfrbf.compute.store.usable_memory", lambda: 20_000_000)
+    monkeypatch.setattr("surfrbf.compute.budget.usable_memory", lambda: 20_000_000)
     with pytest.raises(OptionError, match="resolution") as caught:
         reconstruct(*sampled("ball"), resolution=resolution)
     assert_solid(reconstruct(*sampled("ball"), resolution=re.search(r"use (\S+) or", str(caught.value))[1]))

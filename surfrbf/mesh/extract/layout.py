@@ -55,7 +55,8 @@ def make_layout(tiling: Tiling, field: Field, sizing: SizingField, side: float |
     """
 
     def sizes(rows: slice) -> Floats:
-        return scale * sizing.sizes[rows].astype(float) if side is None else np.full(len(sizing.sizes[rows]), side)
+        own = np.float32(scale) * sizing.sizes[rows]
+        return own.astype(float) if side is None else np.full(len(own), side)
 
     some, tiles, areas = (
         slice(None, None, 1 + len(sizing.sizes) // SUBSAMPLE),
