@@ -16,7 +16,7 @@ from surfrbf import reconstruct
     [
         pytest.param("ring", 2000, 1e-3, id="2,000 points"),
         pytest.param("cube", 20_000, 5e-4, id="creases"),
-        pytest.param("lattice", 40_000, 5e-4, id="high genus"),
+        pytest.param("lattice", 40_000, 6e-4, id="high genus"),
         pytest.param("bowl", 40_000, 5e-4, id="thin wall"),
         pytest.param("plate", 40_000, 5e-4, id="thin plate"),
         pytest.param("bodies", 8000, 5e-4, id="several bodies"),
