@@ -17,7 +17,7 @@ _AT_ONCE = 2  # Tiles that the limit must hold.
 _SIMPLIFIED_FACE_BYTES = 800
 _LARGEST_TILE = 1_000_000  # Points: larger ones are no faster.
 _FEWEST_TILES, _SMALLEST_TILE = 8, 10_000  # For a cluster to share out, unless they would be mostly halo.
-_RESIDENT = 0.6  # Of the memory for tiles: pages come in for some milliseconds before any are handed back.
+_RESIDENT = 0.4  # Of the memory for tiles: pages come in for some milliseconds before any are handed back.
 _SPARE = 500_000_000  # More mapped pages than this, beside the tiles, make nothing faster.
 
 

@@ -11,8 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from surfrbf.compute.maps import FileMap, once_unmapped
+from surfrbf.compute.maps import FOLIO, FileMap, once_unmapped
 from surfrbf.compute.store import Column, Store
+from surfrbf.core.arrays import slices
 from surfrbf.errors import OutputError
 
 _TRIANGLE_BYTES = 100  # In the patches, the stitched mesh and the output.
@@ -29,7 +30,8 @@ class _FileColumn(Column):
 
     def _write(self, rows: np.ndarray) -> None:
         with _explained(self.path.parent.parent), self.path.open("ab") as stream:
-            stream.write(np.ascontiguousarray(rows).reshape(-1).view(np.uint8).data)
+            data = np.ascontiguousarray(rows).reshape(-1).view(np.uint8).data
+            stream.writelines(data[part] for part in slices(len(data), FOLIO))
 
 
 class FileStore(Store):

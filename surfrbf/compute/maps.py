@@ -5,6 +5,7 @@ import mmap
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -12,7 +13,13 @@ from pathlib import Path
 from typing import BinaryIO, Self
 from weakref import WeakSet
 
-_INTERVAL = 0.002  # Seconds: a scan of cached pages maps a few tens of megabytes in that time.
+from surfrbf.compute.memory import resident_memory
+
+FOLIO = 1 << 16  # Bytes to write at once. The system caches a larger write as one unit, and one touch maps it all.
+_MAPPING = 100e9  # Bytes a second: twice the rate at which two threads can map cached pages.
+_LONGEST = 0.002  # Seconds between looks at the memory, however much is left.
+_SHORTEST = 0.0002  # And however little.
+_TRIMMING = 0.05  # Seconds between sweeps of the heap, which cost about a millisecond.
 # glibc keeps up to 64 MB of freed arrays for each thread. Under a tight limit, it is told to return the larger ones.
 _TIGHT, _RETURNED = 600_000_000, 1 << 20
 _USUAL = 32 << 20  # glibc's own threshold rises to this. Once it has been set, it no longer adapts.
@@ -77,28 +84,33 @@ def _live_maps() -> list[FileMap]:
 
 
 @contextmanager
-def shedding_pages(above: int) -> Iterator[None]:
-    """While the process holds more than so many bytes, hand the maps' pages back to the system's cache.
+def shedding_pages(above: int, limit: int) -> Iterator[None]:
+    """While the process holds more than `above` bytes, hand the maps' pages back to the system's cache.
 
-    Nothing is lost: the next touch maps a page again. So any code can stream through a file of any size.
+    Nothing is lost: the next touch maps a page again. So any code can stream through a file of any size. The closer
+    the `limit`, the more often this looks.
     """
-    import psutil
-
-    process, done = psutil.Process(), threading.Event()
+    done, switching = threading.Event(), sys.getswitchinterval()
 
     def watch() -> None:
-        while not done.wait(_INTERVAL):
-            if process.memory_info().rss > above:
+        held, trimmed = above, 0.0
+        while not done.is_set():
+            time.sleep(min(max((limit - held) / _MAPPING, _SHORTEST), _LONGEST))
+            if (held := resident_memory()) > above:
                 _shed()
-                if process.memory_info().rss > above and (trim := _of_glibc("malloc_trim")):
-                    trim(0)  # Small arrays that were freed between others stay in the heap otherwise.
+                if (held := resident_memory()) > above and time.monotonic() > trimmed + _TRIMMING:
+                    trimmed = time.monotonic()
+                    if trim := _of_glibc("malloc_trim"):  # Small arrays that were freed between others stay otherwise.
+                        trim(0)
 
     if hasattr(mmap, "MADV_DONTNEED"):
         threading.Thread(target=watch, daemon=True).start()
+        sys.setswitchinterval(min(switching, (limit - above) / _MAPPING))  # The watch must get its turn.
     try:
         yield
     finally:
         done.set()
+        sys.setswitchinterval(switching)
 
 
 @contextmanager

@@ -1,7 +1,9 @@
 """How much memory this process may use."""
 
+import os
 import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import proclimits
@@ -17,7 +19,10 @@ def usable_memory() -> int:
 
 def resident_memory() -> int:
     """The bytes that this process holds now."""
-    return psutil.Process().memory_info().rss
+    return _process(os.getpid()).memory_info().rss
+
+
+_process = cache(psutil.Process)
 
 
 def _group_limits() -> list[int]:

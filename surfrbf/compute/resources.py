@@ -59,7 +59,7 @@ class Resources(ExitStack):
         self.callback(pool.shutdown, cancel_futures=True)
         resident = self.budget.resident(at_once * tile)
         self.enter_context(returning_freed_memory(resident))
-        self.enter_context(shedding_pages(self._callers_bytes + resident))
+        self.enter_context(shedding_pages(self._callers_bytes + resident, self._callers_bytes + self.budget.limit))
         executor: Executor = ThreadExecutor(pool, at_once)
         if options.scheduler is not None:
             from surfrbf.compute.cluster import connected

@@ -72,7 +72,12 @@ def march_region(layout: Layout, region: Region, is_scene: bool, budget: float) 
     inner = np.abs(octree.cubes[bricks, :3] - region.cube[:3]).max(axis=1) < region.cube[3]
     with_data, expected = find_seeds(layout, octree, bricks)
     endless = not is_scene or layout.even is not None  # Such a surface may come in from data outside the window.
-    seeds, triangles = bricks[with_data | (~inner & endless)], float(expected[inner].sum())
+    entering = ~inner & endless
+    if layout.even is not None:  # It then crosses so many bricks that any one of them will lead to the rest.
+        entering[entering] = layout.may_cross(
+            octree.cubes[bricks[entering], :3].copy(), octree.cubes[bricks[entering], 3]
+        )
+    seeds, triangles = bricks[with_data | entering], float(expected[inner].sum())
     if triangles > budget or not seeds.size:
         return Marched(np.empty((0, 3)), np.empty((0, 3), np.int32), np.empty(0, np.float32), inner[:0], triangles)
     vertices, faces, sizes = contour(

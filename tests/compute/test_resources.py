@@ -34,7 +34,7 @@ print([is_returned() for _ in range(3)][-1])
 
 def test_the_callers_memory_comes_on_top_of_the_limit(monkeypatch, tmp_path):
     thresholds = []
-    monkeypatch.setattr(resources, "shedding_pages", lambda above: nullcontext(thresholds.append(above)))
+    monkeypatch.setattr(resources, "shedding_pages", lambda above, _: nullcontext(thresholds.append(above)))
     for held in (50_000_000, 5_000_000_000):
         monkeypatch.setattr(resources, "resident_memory", lambda held=held: held)
         with resources.Resources(Options(memory_limit="300MB", scratch=tmp_path)) as opened:

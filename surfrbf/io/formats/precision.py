@@ -1,9 +1,8 @@
 """Whether single precision is enough for a mesh."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from surfrbf.core.arrays import Floats, Indices
+from surfrbf.core.arrays import Floats, Indices, subsample_runs
 from surfrbf.core.geometry import Mesh
 
 # Rounding may move a coordinate by this share of the diagonal: a tenth of the fit's error on the cleanest scans.
@@ -27,20 +26,15 @@ def fits_single(
     if largest >= np.finfo(np.float32).max:
         return False
     rounding = float(np.spacing(np.float32(largest))) / 2
-    allowed = share_of_size * np.linalg.norm(np.ptp(sample_rows(vertices), axis=0))
+    allowed = share_of_size * np.linalg.norm(np.ptp(subsample_runs(vertices, SAMPLE_ROWS), axis=0))
     if faces is not None:
-        allowed = min(allowed, SHARE_OF_EDGE * _short_edge(vertices[sample_rows(faces)]))
+        allowed = min(allowed, SHARE_OF_EDGE * _short_edge(vertices[subsample_runs(faces, SAMPLE_ROWS)]))
     return bool(rounding <= allowed)
 
 
 def shortest_type(mesh: Mesh) -> type:
     """float32 where that is enough for the vertices, which halves their digits in a text file."""
     return np.float32 if fits_single(mesh.vertices, mesh.faces) else np.float64
-
-
-def sample_rows(rows: NDArray) -> NDArray:
-    """A view of a few thousand evenly spread rows."""
-    return rows[:: max(len(rows) // SAMPLE_ROWS, 1)]
 
 
 def _short_edge(corners: Floats) -> float:

@@ -43,9 +43,13 @@ class Layout(NamedTuple):
             cell, reach = self.even
             rows = np.flatnonzero(~coarse & ((2 * halves / BRICK) ** 2 > 2 * cell**2))
             rows = rows[box_sums(self.tree, self.densities, middles[rows], halves[rows] + reach)[:, 0] > 0]
-            probed = evaluate(self.field, middles[rows])
-            coarse[rows] = np.abs(probed[:, 0]) < CORNER * halves[rows] * lengths(probed[:, 1:])
+            coarse[rows] = self.may_cross(middles[rows], halves[rows])
         return coarse
+
+    def may_cross(self, middles: Floats, halves: Floats) -> Flags:
+        """Whether the surface seems to pass through each cube, as seen from its middle."""
+        probed = evaluate(self.field, middles)
+        return np.abs(probed[:, 0]) < CORNER * halves * lengths(probed[:, 1:])
 
 
 def make_layout(tiling: Tiling, field: Field, sizing: SizingField, side: float | None, scale: float) -> Layout:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.compute.jit import inline, kernel, signed, unsigned
-from surfrbf.compute.threads import in_pieces
+from surfrbf.compute.threads import in_pieces, take_rows
 from surfrbf.core.arrays import Floats, Indices, Ints, slices
 from surfrbf.space.vectors import Triple, along, cross, dot, edge
 
@@ -55,7 +55,7 @@ def sample_area(vertices: Floats, faces: Indices, run_areas: Floats, unit: float
     runs = np.searchsorted(ends, wanted)
     chosen = runs * _run_length(faces)
     _advance(chosen, wanted - (ends[runs] - run_areas[runs]), vertices, faces, 1 / unit)
-    a, b, c = vertices[faces[chosen]].transpose(1, 0, 2)
+    a, b, c = take_rows(vertices, take_rows(faces, chosen).T.ravel()).reshape(3, count, 3)
     out, across = np.sqrt(ranks / _PLASTIC % 1)[:, None], (ranks / _PLASTIC**2 % 1)[:, None]
     return a + out * (b - a + across * (c - b))
 
