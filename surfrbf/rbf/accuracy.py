@@ -26,8 +26,8 @@ _RAYS = np.vstack([np.eye(3), -np.eye(3), (2 * OCTANTS - 1) / np.sqrt(3)])
 def distances(field: Field, points: Floats, accuracy: float | None = None) -> Floats:
     """(n,) each point's distance from the zero set, as |s| / |∇s|.
 
-    That is only an estimate, so where it comes near the accuracy, a change of sign is sought along some rays. The
-    true distance cannot exceed the distance to such a change.
+    That is only an estimate, so where it comes near the accuracy, a change of sign is sought along some rays,
+    and the farther of the two counts. So an accuracy holds for the true distance, and for what `evaluate` reports.
     """
     probed = evaluate(field, points)
     result = np.abs(probed[:, 0], dtype=float) / lengths(probed[:, 1:])
@@ -39,7 +39,7 @@ def distances(field: Field, points: Floats, accuracy: float | None = None) -> Fl
             ways[lost] = np.minimum(
                 ways[lost], _way_to_zero(field, points[rows[lost]], probed[rows[lost], 0], ray, accuracy)
             )
-        result[rows] = np.where(np.isfinite(ways), ways, np.maximum(result[rows], _STOPS[-1] * accuracy))
+        result[rows] = np.maximum(result[rows], np.minimum(ways, _STOPS[-1] * accuracy))
     return result
 
 
