@@ -1,6 +1,7 @@
 import os
 import signal
 import sys
+from functools import partial
 from subprocess import CompletedProcess
 
 import pytest
@@ -10,6 +11,7 @@ from shapes import SHAPES
 from surfrbf.cli.main import run
 from surfrbf.errors import SurfrbfError
 from surfrbf.io.open3d import import_open3d
+from surfrbf.pipeline import api
 
 pytest.register_assert_rewrite("truth")
 
@@ -76,3 +78,9 @@ def small_tiles(monkeypatch):
     """With --memory-limit, even a small scan is cut into eight tiles."""
     monkeypatch.setattr("surfrbf.compute.budget.Budget.holds", lambda budget, *_: not budget.is_set)
     monkeypatch.setattr("surfrbf.compute.budget._SMALLEST_TILE", 500)
+
+
+@pytest.fixture(params=[None, "1GB"], ids=["whole", "tiles"])
+def reconstruct(request, small_tiles):
+    """`surfrbf.reconstruct`, once in memory and once in tiles."""
+    return partial(api.reconstruct, memory_limit=request.param)

@@ -93,7 +93,7 @@ def sort_cloud(tiling: Tiling, raw: Cloud, frame: Frame, near: Box | None = None
     codes = np.unique(morton_codes(frame.to_unit(some if near is None else some[inside(some, *near)])))
     splitters = codes[_PER_BUCKET::_PER_BUCKET]  # Each is a point's, so no bucket is empty.
     table, cuts = tiling.store.table(), []
-    for run, ends in tiling.map(_sorted_run, ((raw.rows(rows), frame, near, splitters) for rows in tiles)):
+    for run, ends in tiling.map(_sorted_run, ((raw.rows(rows), frame, near, splitters, len(tiles)) for rows in tiles)):
         cuts.append(table.add(**run.columns)["points"].start + ends)
     tiling.store.discard(*raw.columns.values())
     runs = Cloud.from_columns(table.arrays())
@@ -111,12 +111,12 @@ def _box(points: Floats, near: Box) -> tuple[Floats, int]:
     return np.array([low, high]), len(points)
 
 
-def _sorted_run(chunk: Cloud, frame: Frame, near: Box | None, splitters: Ints) -> tuple[Cloud, Ints]:
+def _sorted_run(chunk: Cloud, frame: Frame, near: Box | None, splitters: Ints, runs: int) -> tuple[Cloud, Ints]:
     """The distinct plausible points in order, and where each bucket begins and ends."""
     if near is not None:
         chunk = chunk.mapped(partial(take_rows, chosen=np.flatnonzero(inside(chunk.points, *near))))
     chunk = replace(chunk, points=frame.to_unit(chunk.points))
-    run = chunk.mapped(partial(take_rows, chosen=morton_order(chunk.points)))
+    run = chunk.mapped(partial(take_rows, chosen=morton_order(chunk.points, runs > 1)))
     if run.viewpoints is not None:
         run = replace(run, viewpoints=frame.to_unit(run.viewpoints))
     cuts = np.searchsorted(morton_codes(run.points), splitters) if splitters.size else splitters

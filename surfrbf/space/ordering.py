@@ -18,10 +18,11 @@ def index_points(points: Floats) -> tuple[PointTree, Ints]:
     return build_tree(points.take(order, axis=0)), order
 
 
-def morton_order(points: Floats) -> Ints:
+def morton_order(points: Floats, is_partial: bool = False) -> Ints:
     """The rows along a Z curve, and of repeated points only the first.
 
     Points repeat if they share a cell of the Morton code, unless the cloud around them is about as fine as the cells.
+    A cloud that `is_partial` may lack those surroundings, so its points repeat only if the further bits agree too.
     """
     codes = morton_codes(points)
     order = np.argsort(codes)
@@ -33,6 +34,8 @@ def morton_order(points: Floats) -> Ints:
     ranks, is_same = np.argsort(keys), np.zeros(len(order), bool)
     order[tied], is_same[tied] = order[tied[ranks]], _repeats(keys[ranks])
     order, follows = _firsts(order, is_same), follows[~is_same]
+    if is_partial:
+        return order
     if (rows := np.flatnonzero(follows)).size:
         tree = build_tree(take_rows(points, order))
         follows[rows] = nearest(tree, tree.points[rows], min(_CROWD, len(order)))[1] > 2 * _CROWD / 2**BITS

@@ -1,7 +1,5 @@
 """Scans on which sixteen neighbors mislead, each in memory and in tiles, against their analytic truth."""
 
-from functools import partial
-
 import numpy as np
 import pytest
 from topology import topology
@@ -11,11 +9,6 @@ import surfrbf
 from surfrbf import Cloud
 
 ROOM = np.array([3.0, 2.0, 1.3])  # Half of its sides.
-
-
-@pytest.fixture(params=[None, "1GB"], ids=["whole", "tiles"])
-def reconstruct(request, small_tiles):
-    return partial(surfrbf.reconstruct, memory_limit=request.param)
 
 
 def box_points(half, count, seed=0):
@@ -194,3 +187,43 @@ def test_a_hollow_plate_on_a_grid_is_no_filled_body():
 def test_a_plate_whose_noisy_faces_merge_is_no_filled_body():
     mesh = surfrbf.reconstruct(noisy(box_points([1, 0.7, 0.04], 60_000)[0], 0.015))
     assert mesh.report.volume == pytest.approx(8 * 0.7 * 0.04, rel=0.05)
+
+
+def test_a_bust_seen_from_the_front_faces_outward(reconstruct):
+    """The density of two views, densest where the head faces both, is no sign of a tripod within it."""
+    rng = np.random.default_rng(0)
+    normals = rng.normal(size=(60_000, 3))
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+    cosines = normals @ [[0.87, 0.87], [0.5, -0.5], [0, 0]]
+    seen = rng.random(len(normals)) < (cosines * (cosines > 0.1)).sum(axis=1) ** 2 / 3
+    mesh = reconstruct(normals[seen] * [1, 0.8, 1.2])
+    assert not mesh.report.closed and share_facing(mesh, middles(mesh)) > 0.99
+
+
+def test_a_ring_shaped_heap_stands_on_a_flat_ring(reconstruct):
+    points = terrain(30_000, lambda at: 0.2 - np.abs(np.hypot(*at.T) - 0.7) / 1.5)
+    mesh = reconstruct(points[points[:, 2] > 0], closed=True)
+    assert_solid(mesh, euler=0)
+    assert mesh.report.volume == pytest.approx(2 * np.pi * 0.7 * 0.3 * 0.2, rel=0.02)
+
+
+def test_a_wall_thinner_than_the_spacing_gets_the_cells_that_it_needs():
+    ways = np.random.default_rng(0).normal(size=(2, 30_000, 3))
+    ways /= np.linalg.norm(ways, axis=2, keepdims=True)
+    mesh = surfrbf.reconstruct(np.vstack([ways[0], 0.986 * ways[1]]), np.vstack([ways[0], -ways[1]]))
+    assert_solid(mesh, parts=2, euler=4)
+    assert mesh.report.volume == pytest.approx(4 / 3 * np.pi * (1 - 0.986**3), rel=0.03)
+
+
+def test_many_small_sheets_stay_apart():
+    rng = np.random.default_rng(0)
+    mesh = surfrbf.reconstruct((rng.uniform(0, 90, (300, 1, 3)) + rng.random((300, 60, 3)) * [1, 1, 0]).reshape(-1, 3))
+    assert mesh.report.parts == pytest.approx(300, abs=3) and 0.75 * 300 < mesh.report.area < 300
+
+
+def test_the_model_of_a_bridged_scene_gives_its_mesh(reconstruct, tmp_path):
+    points = terrain(50_000)
+    mesh = reconstruct(points[np.abs(points[:, 0]) > 0.1], fill=0.3)
+    mesh.surface.save(tmp_path / "model.npz")
+    again = surfrbf.load_surface(tmp_path / "model.npz").mesh()
+    assert mesh.report.bridged > 0.08 and np.quantile(gaps(again.vertices, mesh.vertices), 0.95) < 1e-7
