@@ -38,7 +38,8 @@ def morton_order(points: Floats, is_partial: bool = False) -> Ints:
         return order
     if (rows := np.flatnonzero(follows)).size:
         tree = build_tree(take_rows(points, order))
-        follows[rows] = nearest(tree, tree.points[rows], min(_CROWD, len(order)))[1] > 2 * _CROWD / 2**BITS
+        apart = nearest(tree, tree.points[rows], min(_CROWD, len(order)))[1] > 2 * _CROWD / 2**BITS
+        follows[rows] = apart & (apart.mean() > 1 / 2)  # A few are scraps of a fine part that lies in another tile.
         follows[rows] &= lengths(tree.points[rows] - tree.points[rows - 1]) < 2 / 2**BITS  # Codes end at the unit cube.
     return _firsts(order, follows)
 

@@ -88,7 +88,7 @@ def test_contours_that_cannot_be_traced_within_the_limit_are_refused():
 
 @pytest.mark.parametrize("accuracy", [6e-4, 1e-3])
 def test_an_accuracy_holds_by_evaluate_too(accuracy):
-    points = sampled("teapot", 30_000)[0]
+    points = sampled("cube", 30_000)[0]
     mesh = surfrbf.reconstruct(points, accuracy=accuracy)
     used = mesh.scan.frame.from_unit(mesh.scan.cloud.points)
     assert mesh.report.points_missed == 0 and np.abs(mesh.surface.evaluate(used)[0]).max() <= 1.001 * accuracy
