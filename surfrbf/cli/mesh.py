@@ -46,9 +46,9 @@ def mesh(model: Path, output: Path, scratch: Path | None, quiet: bool, **setting
     resources = Resources(options, with_extras=needs_text_writer(output))
     check_destinations([model], mesh=output, folder=scratch)
     with progress(quiet), resources:
-        from surfrbf.model.surface import load_surface, mesh_surface
+        from surfrbf.model.surface import mesh_model
 
-        made = mesh_surface(resources, load_surface(model))
+        made = mesh_model(resources, model)
         write_mesh(made, output)
         triangles = len(made.faces)
         del made  # This unmaps the scratch files, before they are deleted.

@@ -15,7 +15,7 @@ from surfrbf.space.neighbors import nearest
 from surfrbf.space.ordering import morton_order
 from surfrbf.space.tree import build_tree
 
-_REPRINTED = 0.01  # Of the step: how far a later export with few decimals may have moved a rounded coordinate.
+_REPRINTED = 0.0125  # Of the step: how far a later export with two decimals may have moved a rounded coordinate.
 _HARMLESS = 0.25  # In spacings: such steps leave noise of a fourteenth of one.
 _LAYERED = 1.2  # In spacings. Finer steps are measured like other noise, and an exact grid has steps of one.
 
@@ -41,11 +41,18 @@ def dithered(points: Floats, seed: int) -> Floats:
 
 
 def _step(points: Floats) -> float:
-    """Zero if single precision does not hold them, or if they leave its last bit unused, as round numbers do."""
+    """Zero if single precision does not hold them, or if an axis that is far out has round numbers, as on a grid.
+
+    Rounding sets the last bit of half of the values, and round numbers leave it unused.
+    """
     with np.errstate(all="ignore"):
         singles = points.astype(np.float32)
-        step = float(np.quantile(np.abs(np.spacing(singles)) * (singles.view(np.int32) & 1), 0.9, axis=0).max())
-        return step if np.mean(np.abs(singles - points).max(axis=1) < _REPRINTED * step) > 0.9 else 0.0
+        steps = np.abs(np.spacing(singles))
+        widest, used = (np.quantile(each, 0.9, axis=0) for each in (steps, steps * (singles.view(np.int32) & 1)))
+        step = float(widest.max())
+        is_held = np.mean(np.abs(singles - points).max(axis=1) < _REPRINTED * step) > 0.9
+        is_round = (used == 0) & (widest > _REPRINTED * step) & (np.ptp(points, axis=0) > step)
+    return step if is_held and not is_round.any() else 0.0
 
 
 def _spacing(points: Floats, frame: Frame) -> float:

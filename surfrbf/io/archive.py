@@ -1,17 +1,18 @@
 """Named arrays in an uncompressed .npz file, read without trusting what it says about itself."""
 
-import io
-import math
 import warnings
 import zipfile
 from collections.abc import Collection, Mapping
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from surfrbf.errors import InputError
+from surfrbf.compute.store import Store
+from surfrbf.errors import InputError, OutputError
 from surfrbf.io.output import replacing
 
+_PART = 1 << 20  # Values to read at once.
 _ZIP_MAGIC = b"PK\x03\x04"
 
 
@@ -21,7 +22,7 @@ def write_archive(path: str | Path, arrays: Mapping[str, np.ndarray]) -> None:
         np.savez(stream, **arrays)  # type: ignore[arg-type]
 
 
-def read_archive(path: Path, names: Collection[str]) -> dict[str, np.ndarray]:
+def read_archive(path: Path, names: Collection[str], store: Store) -> dict[str, np.ndarray]:
     """Those of the named arrays that the file has; none if it is no archive. No array is larger than the file."""
     with path.open("rb") as stream:
         if stream.read(len(_ZIP_MAGIC)) != _ZIP_MAGIC:
@@ -29,11 +30,11 @@ def read_archive(path: Path, names: Collection[str]) -> dict[str, np.ndarray]:
         try:
             with zipfile.ZipFile(stream) as archive:
                 return {
-                    name: _read_member(archive, member, path.stat().st_size)
+                    name: _read_member(archive, member, path.stat().st_size, store)
                     for member in archive.infolist()
                     if (name := _name(archive, member)) in names
                 }
-        except MemoryError:
+        except (MemoryError, OutputError):
             raise
         except Exception as error:  # zipfile and NumPy's header parser have a dozen ways to say it.
             raise InputError("the file is damaged or cut short") from error
@@ -47,14 +48,14 @@ def _name(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> str:
     return member.filename.removesuffix(".npy")
 
 
-def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, room: int) -> np.ndarray:
+def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, room: int, store: Store) -> np.ndarray:
     if member.compress_type != zipfile.ZIP_STORED or member.compress_size > room:
         raise ValueError("an array is compressed, or larger than the file")
-    content = archive.read(member)  # Verifies the checksum.
-    header = io.BytesIO(content)
-    with warnings.catch_warnings(action="error"):
-        np.lib.format.read_magic(header)
-        shape, by_columns, kind = np.lib.format.read_array_header_1_0(header)
-    # Unlike numpy.load, this allocates nothing on the header's word, and cannot unpickle.
-    values = np.frombuffer(content, kind, math.prod(shape), header.tell())
-    return values.reshape(shape, order="F" if by_columns else "C").copy()
+    with archive.open(member) as stream:
+        with warnings.catch_warnings(action="error"):
+            np.lib.format.read_magic(stream)
+            shape, by_columns, kind = np.lib.format.read_array_header_1_0(stream)
+        # Unlike numpy.load, this allocates nothing on the header's word, and cannot unpickle. The end checks the sum.
+        parts = iter(lambda: stream.read(_PART * kind.itemsize), b"")
+        values = store.joined(np.frombuffer(part, kind).copy() for part in chain([b""], parts))
+    return np.asarray(values.reshape(shape, order="F" if by_columns else "C"), order="C")

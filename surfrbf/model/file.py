@@ -5,8 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from surfrbf.cloud.sorting import sort_cloud
 from surfrbf.compute.tiling import Tiling
 from surfrbf.core.arrays import Bytes, Flags, Ints
+from surfrbf.core.geometry import Cloud
 from surfrbf.core.options import in_units
 from surfrbf.errors import InputError
 from surfrbf.io.archive import read_archive, write_archive
@@ -17,13 +19,14 @@ from surfrbf.mesh.extract.trim import Outline, make_outline
 from surfrbf.model.layout import LAYOUT, VERSION, VERSION_KEY, check_layout, require
 from surfrbf.model.parts import SurfaceParts
 from surfrbf.rbf.field import SUPPORT, Field, packed, spans_of
-from surfrbf.space.frame import Frame
+from surfrbf.space.frame import UNIT, Frame
 from surfrbf.space.octree import DEEPEST, Octree, assemble
 from surfrbf.space.ordering import index_points
 
 Arrays = dict[str, np.ndarray]
 _FEWEST_POINTS = 8  # Of an outline or a palette: more than any search for neighbors asks for.
 _POINTS_PER_BLOCK = 4  # Packing a block takes as much memory as fitting so many points.
+_BYTES_PER_POINT = 120  # Of a file. Loading so many takes the memory that a point of a scan keeps.
 _LARGEST_TRIANGLE = 0.01  # In area: that of the coarsest cells. The mesher could meet no budget with less room.
 _ROUNDING = 1e-12  # A block's middle, reached by another order of sums, differs by less.
 
@@ -48,7 +51,7 @@ def save_parts(surface: SurfaceParts, path: str | Path, tiling: Tiling) -> None:
         len(sizing.sizes), lambda rows: sizing.tree.points[rows] - values["guide_points"][rows]
     )
     if remainders.any():
-        values |= {VERSION_KEY: VERSION, "guide_remainders": remainders}
+        values |= {VERSION_KEY: 2, "guide_remainders": remainders}
     if outline is not None:
         values |= {"outline_points": outline.tree.points, "outline_spacings": outline.spacings}
         openings = outline.openings if len(outline.openings) else None
@@ -64,23 +67,24 @@ def save_parts(surface: SurfaceParts, path: str | Path, tiling: Tiling) -> None:
     )
 
 
-def load_parts(path: str | Path) -> SurfaceParts:
+def load_parts(path: str | Path, tiling: Tiling) -> SurfaceParts:
     try:
         check_file(Path(path))
-        return _surface(read_archive(Path(path), LAYOUT))
+        tiling.store.reserve(Path(path).stat().st_size // _BYTES_PER_POINT)
+        return _surface(tiling, read_archive(Path(path), LAYOUT, tiling.store))
     except (InputError, OSError) as error:
         raise InputError(f"{path}: {(getattr(error, 'strerror', None) or '').lower() or error}") from error
 
 
-def _surface(arrays: Arrays) -> SurfaceParts:
+def _surface(tiling: Tiling, arrays: Arrays) -> SurfaceParts:
     check_layout(arrays)
     return SurfaceParts(
         Frame(arrays["corner"], float(arrays["side"])),
         float(arrays["diagonal"]),
         _field(arrays),
-        _sizing(arrays),
-        _outline(arrays) if "outline_points" in arrays else None,
-        Palette(*_indexed(arrays, "palette_points", "palette_colors")) if "palette_points" in arrays else None,
+        _sizing(tiling, arrays),
+        _outline(tiling, arrays) if "outline_points" in arrays else None,
+        Palette(*_indexed(tiling, arrays, "palette_points", "palette_colors")) if "palette_points" in arrays else None,
         float(arrays["resolution"]) if "resolution" in arrays else None,
         int(arrays["max_faces"]) if "max_faces" in arrays else None,
         float(arrays.get("height_scale", 1)),
@@ -146,22 +150,27 @@ def _is_octree(splits: Bytes) -> bool:
     return start == stop == len(splits)
 
 
-def _sizing(arrays: Arrays) -> SizingField:
+def _sizing(tiling: Tiling, arrays: Arrays) -> SizingField:
     if "guide_remainders" in arrays:
         arrays = arrays | {"guide_points": arrays["guide_points"] + arrays["guide_remainders"]}
-    tree, areas, sizes = _indexed(arrays, "guide_points", "guide_areas", "guide_sizes", fewest=1)
+    tree, areas, sizes = _indexed(tiling, arrays, "guide_points", "guide_areas", "guide_sizes", fewest=1)
     require(areas.sum(dtype=float) <= _LARGEST_TRIANGLE * arrays["guide_budget"], "guide_areas exceeds guide_budget")
     return SizingField(tree, areas, sizes, int(arrays["guide_stride"]), int(arrays["guide_budget"]))
 
 
-def _outline(arrays: Arrays) -> Outline:
-    tree, spacings = _indexed(arrays, "outline_points", "outline_spacings")
+def _outline(tiling: Tiling, arrays: Arrays) -> Outline:
+    tree, spacings = _indexed(tiling, arrays, "outline_points", "outline_spacings")
     fill, sag = (float(arrays[name]) if name in arrays else None for name in ("outline_fill", "outline_sag"))
-    return make_outline(Tiling(), tree, spacings, fill, arrays.get("outline_openings", np.empty((0, 3))), sag)
+    return make_outline(tiling, tree, spacings, fill, arrays.get("outline_openings", np.empty((0, 3))), sag)
 
 
-def _indexed(arrays: Arrays, points: str, *columns: str, fewest: int = _FEWEST_POINTS) -> tuple:
+def _indexed(tiling: Tiling, arrays: Arrays, points: str, *columns: str, fewest: int = _FEWEST_POINTS) -> tuple:
     """A tree of the named points, and the named columns in its order."""
     require(len(arrays[points]) >= fewest, f"{points} is too short")
+    if not tiling.is_whole:
+        spots = tiling.gathered(len(arrays[points]), lambda rows: arrays[points][rows].astype(np.float64))
+        cloud, tree = sort_cloud(tiling, Cloud(spots, attributes={name: arrays[name] for name in columns}), UNIT)
+        require(len(tree.points) >= fewest, f"{points} is too short")
+        return tree, *(cloud.attributes[name] for name in columns)
     tree, order = index_points(arrays[points].astype(np.float64, copy=False))
     return tree, *(arrays[name].take(order, axis=0) for name in columns)

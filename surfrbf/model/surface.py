@@ -1,7 +1,7 @@
 """A fitted surface, which can be meshed, queried and saved."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +39,7 @@ class Surface(SurfaceParts):
         )
         check_destinations([], folder=Path(scratch) if scratch else None)
         with Resources(options) as resources:
-            return mesh_surface(resources, self)
+            return resources.run(partial(mesh_surface, resources, self), self.sizing.budget // TRIANGLES_PER_POINT)
 
     def evaluate(self, points: ArrayLike, threads: int | None = None) -> tuple[Floats, Floats]:
         """Signed distances (n,), negative inside, and unit normals (n, 3) at (n, 3) points in the scan's units.
@@ -71,21 +71,25 @@ def load_surface(path: str | Path) -> Surface:
     """Read a model that `Surface.save` or `--save-model` wrote. Raises InputError with one line: "<file>: <cause>"."""
     from surfrbf.model.file import load_parts
 
-    return Surface(**vars(load_parts(path)))
+    return Surface(**vars(load_parts(path, Tiling())))
 
 
-def mesh_surface(resources: Resources, surface: SurfaceParts) -> Mesh:
+def mesh_model(resources: Resources, path: Path) -> Mesh:
+    """The model is loaded within the limit on memory too."""
+    from surfrbf.model.file import load_parts
+
+    return resources.run(lambda tiling: mesh_surface(resources, load_parts(path, tiling), tiling), 0)
+
+
+def mesh_surface(resources: Resources, surface: SurfaceParts, tiling: Tiling) -> Mesh:
     """With the resolution and the limit on faces of the resources' options, or else with the surface's own."""
     resolution, max_faces, sizing = resources.options.resolution, resources.options.max_faces, surface.sizing
     if resolution is None:
         resolution, max_faces = surface.resolution, max_faces or surface.max_faces
-
-    def work(tiling: Tiling) -> Mesh:
-        side = plan_cells(resources, tiling, resolution, surface.frame, surface.diagonal, float(sizing.areas.sum()))
-        mesher = Mesher(tiling, surface.outline, side)
-        mesher.mesh(surface.field, sizing)
-        patches = limited(resources, mesher, surface.field, max_faces)
-        mesh = stitch(tiling, patches, Placement(surface.frame, surface.palette))
-        return in_scan_heights(tiling, mesh, surface.height_scale)
-
-    return resources.run(work, sizing.budget // TRIANGLES_PER_POINT)
+    side = plan_cells(resources, tiling, resolution, surface.frame, surface.diagonal, float(sizing.areas.sum()))
+    mesher = Mesher(tiling, surface.outline, side)
+    mesher.mesh(surface.field, sizing)
+    mesh = stitch(
+        tiling, limited(resources, mesher, surface.field, max_faces), Placement(surface.frame, surface.palette)
+    )
+    return in_scan_heights(tiling, mesh, surface.height_scale)

@@ -70,6 +70,7 @@ def test_system_of_an_e57_file(scan, tmp_path, text, code):
         ([keys_record(USER_DEFINED | {4099: 9003})], US_FOOT),
         ([wkt(26910), keys_record(UTM | {4099: 9003})], US_FOOT),
         ([keys_record({3072: 2227, 4096: 5703, 4099: 9003})], 1),
+        ([keys_record({3072: 2227, 4096: 5703})], 1),
         ([wkt("EPSG:2994+6360")], 1),
         ([wkt(2227)], 1),
     ],

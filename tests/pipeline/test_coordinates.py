@@ -72,6 +72,13 @@ def test_an_exact_grid_far_away_is_not_moved(pitch):
     )
 
 
+def test_overlapping_tiles_of_an_exact_grid_are_not_rounded():
+    points = grid(np.arange(100) * 0.25, np.arange(50) * 0.5, [0.0])
+    points[:, 2] = np.round(np.sin(points[:, 1] / 4), 3)
+    report = api.reconstruct(np.vstack([points, points[:2000]]) + FAR_NORTH).report
+    assert (report.rounding, report.duplicates) == (None, 2000)
+
+
 def test_the_summary_tells_of_rounding_only_where_it_matters(surfrbf, tmp_path):
     for offset, is_told in ((FAR_NORTH, True), (np.zeros(3), False)):
         write_cloud(tmp_path / "scan.ply", rounded(10 * terrain(3000), offset))

@@ -34,7 +34,7 @@ def from_keys(keys: Mapping[int, float]) -> CoordinateSystem | None:
     system = _of_code(keys.get(_PROJECTED))
     if system is None and (parameters := tuple((key, keys[key]) for key in _PARAMETERS if key in keys)):
         system = CoordinateSystem("a user-defined projection", parameters=parameters)
-    is_geographic = keys[_MODEL] == _GEOGRAPHIC_MODEL if _MODEL in keys else _GEOGRAPHIC in keys
+    is_geographic = keys[_MODEL] == _GEOGRAPHIC_MODEL if _MODEL in keys else _GEOGRAPHIC in keys and _UNIT not in keys
     if system is None and is_geographic and not keys.get(_PROJECTED):
         return _of_code(keys.get(_GEOGRAPHIC)) or CoordinateSystem("an unnamed geographic system", is_geographic=True)
     unit, height_unit = (_unit(keys.get(key)) for key in (_UNIT, _HEIGHT_UNIT))
@@ -45,6 +45,8 @@ def from_keys(keys: Mapping[int, float]) -> CoordinateSystem | None:
         system = replace(system, name=f"{system.name} in {unit[0]}", unit=unit[1])
     if height_unit and height_unit[1] != system.height_unit:
         system = replace(system, name=f"{system.name}, heights in {height_unit[0]}", height_unit=height_unit[1])
+    if not height_unit and system.height_unit == 1:  # The code in meters is often meant to name the datum alone.
+        system = replace(system, height_unit=system.unit or 1.0)
     return system
 
 

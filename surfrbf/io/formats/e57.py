@@ -71,6 +71,8 @@ def _opened(path: Path) -> Iterator[pye57.E57]:
     except libe57.E57Exception as error:
         cause = str(error).strip().partition("\n")[0]
         raise InputError(f"not an E57 file, or a truncated or damaged one ({cause})") from error
+    except UnicodeDecodeError as error:  # The library's own message holds the file's name, which need not be text.
+        raise InputError("not an E57 file, or a truncated or damaged one") from error
 
 
 def _scan_pieces(file: pye57.E57, index: int, size: int) -> Iterator[Piece]:

@@ -24,6 +24,7 @@ FEWEST_NUMBERED_ROWS = 4
 LARGEST_INDEX = 100_000
 # A color printed as a fraction with three decimals is within this of one of its 256 levels.
 LEVEL_TOLERANCE = 0.15
+_XYZ_FIRST = (".xyzn", ".xyzrgb")  # These suffixes name the columns.
 _ADVICE = "add a header that names the columns x, y and z"
 
 
@@ -54,7 +55,7 @@ def guess_columns(batches: Iterable[Floats], path: Path) -> Guess:
     # From the right: an empty column before a plane's normals makes a unit triple as well.
     normal = next((start for start in reversed(starts) if _are_normals(sample[:, start : start + 3])), None)
     color = _color_start(sample, [start for start in starts if normal is None or abs(start - normal) >= 3], path)
-    if _is_indexed(sample, normal, color):
+    if path.suffix.lower() not in _XYZ_FIRST and _is_indexed(sample, normal, color):
         raise InputError(f"its first two columns may be a scan's row and column, or x and y on a grid; {_ADVICE}")
     return Guess(normal, color, None if color is None else full_color(highest[color : color + 3]))
 

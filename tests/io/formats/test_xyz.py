@@ -138,3 +138,9 @@ def test_heights_on_a_grid_of_whole_numbers(scan, saved, after):
     rest = {"c": colors, "f": (colors / 255).round(3), "n": normals, "i": np.linspace(0, 1, 40)}
     cloud = read_cloud(saved("a.xyz", table(grid, *(rest[key] for key in after))))
     np.testing.assert_array_equal(cloud.points, grid)
+
+
+@pytest.mark.parametrize("name", ["a.xyzn", "a.XYZRGB"])
+def test_a_suffix_that_names_the_columns_rules_out_row_and_column(saved, name):
+    rows = np.column_stack([*np.divmod(np.arange(40), 8), np.random.default_rng(0).random((40, 4))])
+    np.testing.assert_allclose(read_cloud(saved(name, table(rows))).points, rows[:, :3])
