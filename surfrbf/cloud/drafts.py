@@ -26,12 +26,13 @@ _WHOLE = 130_000  # Up to so many samples are each oriented by themselves. Of mo
 
 class Assumptions(NamedTuple):
     """Whether the points are raw, and so may need cleaning and thinning; whether all that is sparse and no sheet is
-    dust; and whether close sheets are thin walls.
+    dust; whether close sheets are thin walls; and how far they must be thinned at least.
     """
 
     raw: bool = True
     dust: bool = False
     thin_walls: bool = True
+    least_stride: int = 1
 
 
 class Drafts(NamedTuple):
@@ -117,7 +118,7 @@ def _draft(
         cloud, kept = remove_strays(cloud, usual, assumed.dust)
         if not (rows := rows[kept]).size:
             return None
-    scales = choose_scales(cloud, assumed.thin_walls) if assumed.raw else unthinned(len(rows))
+    scales = choose_scales(cloud, assumed.thin_walls, assumed.least_stride) if assumed.raw else unthinned(len(rows))
     samples, graph = draft_samples(
         cloud, scales, None if rays is None else rays[rows], assumed.thin_walls, int(share * len(rows))
     )

@@ -1,7 +1,8 @@
 """Finds coordinates that were rounded to single precision far from the origin, and turns their steps into noise.
 
 Where a step is wider than the spacing, the points lie in layers, which pass for scan lines, thin walls or contours.
-Each point is then moved to a random place among those that it may have been rounded from (dithering).
+Each point is then moved to a random place among those that it may have been rounded from (dithering). No
+detail is finer than a step, so the samples are a step apart.
 """
 
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.cloud.neighborhoods import NEIGHBORS
+from surfrbf.cloud.scale import MOST_STRIDE
 from surfrbf.core.arrays import PROBES, SUBSAMPLE, Floats, subsample, subsample_runs
 from surfrbf.space.frame import Frame
 from surfrbf.space.neighbors import nearest
@@ -21,18 +23,19 @@ _LAYERED = 1.2  # In spacings. Finer steps are measured like other noise, and an
 
 
 class Rounding(NamedTuple):
-    """The widest step in the scan's units, and whether the points lie in layers."""
+    """The widest step in the scan's units; and if the points lie in layers, the stride that thins them to that step."""
 
     step: float
-    is_layered: bool
+    stride: int
 
 
 def find_rounding(points: Floats, frame: Frame) -> Rounding | None:
     """None unless the steps matter. The points are finite, and in the scan's units."""
     if not (step := _step(subsample(points, PROBES))):
         return None
-    spacing = frame.side * _spacing(points, frame)
-    return Rounding(step, step > _LAYERED * spacing) if step > _HARMLESS * spacing else None
+    spacings = step / frame.side / _spacing(points, frame)
+    stride = min(4 ** int(np.ceil(np.log2(spacings))), MOST_STRIDE) if spacings > _LAYERED else 1
+    return Rounding(step, stride) if spacings > _HARMLESS else None
 
 
 def dithered(points: Floats, seed: int) -> Floats:

@@ -27,7 +27,7 @@ _GAIN = 0.8  # Thinning loses detail, so each round of it must cut the defect to
 _WIDER = 16  # The wider view holds so many times the points. On a sheet its radius is 4 times as large,
 _GROWTH = 5.2  # and on lines more than this.
 _LEAP = 1.25 * _WIDER  # No line makes it grow so much: the wider view has left an island for others.
-_MOST_STRIDE = 256  # Enough for noise of five spacings.
+MOST_STRIDE = 256  # Enough for noise of five spacings.
 _FEWEST_SAMPLES = 8 * NEIGHBORS  # With fewer, a neighborhood spans too much of the whole to say anything.
 
 
@@ -55,7 +55,7 @@ def unthinned(count: int) -> Scales:
     return Scales(np.ones(count, np.int64), nowhere, nowhere, np.zeros((-(-count // _WIDER), 3), np.float32))
 
 
-def choose_scales(cloud: Neighborhoods, with_thin_walls: bool) -> Scales:
+def choose_scales(cloud: Neighborhoods, with_thin_walls: bool, least_stride: int = 1) -> Scales:
     count = len(cloud.radii)
 
     @cache
@@ -73,7 +73,7 @@ def choose_scales(cloud: Neighborhoods, with_thin_walls: bool) -> Scales:
     strides, best, shapes = np.ones(count, np.int64), checked(1), cloud.planes.shapes
     scales = Scales(
         strides,
-        (thinned(1)[1] > SHEET) & with_thin_walls,
+        (thinned(1)[1] > SHEET) & (with_thin_walls and least_stride == 1),
         (thinned(1)[1] > BALL) & (shapes[LENGTH] < _LINE * shapes[BREADTH]),
         np.zeros((-(-count // _WIDER), 3), np.float32),
     )
@@ -84,7 +84,7 @@ def choose_scales(cloud: Neighborhoods, with_thin_walls: bool) -> Scales:
     stride, handicap, unsettled = 4, 1 / _GAIN, (best > SHEET) & ~thin
     unsettled[scales.rods.rows] = False
     unsettled &= np.count_nonzero(unsettled) >= RUN  # A few points are no region, and not worth new neighborhoods.
-    while unsettled.any() and stride <= _MOST_STRIDE and count >= stride * _FEWEST_SAMPLES:
+    while unsettled.any() and stride <= MOST_STRIDE and count >= stride * _FEWEST_SAMPLES:
         defects = checked(stride)
         if stride == 4:  # Where noise is slight, it is no reason to thin out the samples of fine detail.
             unsettled &= (best > (SHEET + BALL) / 2) | ~np.repeat(_show_detail(thinned(4)[0]), 4)[:count]
@@ -92,6 +92,9 @@ def choose_scales(cloud: Neighborhoods, with_thin_walls: bool) -> Scales:
         strides[better], best[better] = stride, defects[better] * handicap
         unsettled &= ~(better & (defects <= _SETTLED))
         stride, handicap = 4 * stride, handicap if np.median(defects[::stride]) > BALL else handicap / _GAIN
+    while least_stride > 1 and count < least_stride * _FEWEST_SAMPLES:
+        least_stride //= 4
+    np.maximum(strides, least_stride, strides)
     return scales
 
 

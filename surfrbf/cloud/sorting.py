@@ -36,6 +36,7 @@ class Scan:
     """A cloud in the unit cube of `frame`, viewpoints included; the tree of its points; and counts of the input.
 
     rounding : the step of the coordinates in the scan's units, if single precision made it too coarse to ignore.
+    least_stride : one in so many points is all that such a step resolves.
     """
 
     frame: Frame
@@ -45,6 +46,7 @@ class Scan:
     invalid: int
     duplicates: int
     rounding: float | None = None
+    least_stride: int = 1
 
     @property
     def strays(self) -> int:
@@ -76,14 +78,14 @@ def sort_scan(tiling: Tiling, spilled: Spilled) -> Scan:
     boxes, counts = zip(*tiling.map(_box, ((raw.points[rows], near) for rows in tiling.tiles(count))), strict=True)
     low, high = bounds(np.vstack(boxes))
     frame, is_all = frame_around(low, high), sum(counts) == count
-    step, is_layered = find_rounding(raw.points, frame) or (None, False)
-    if step and is_layered:
+    step, stride = find_rounding(raw.points, frame) or (None, 1)
+    if step and stride > 1:
         rounded, frame, near = raw.points, frame_around(low - step, high + step), (near[0] - step, near[1] + step)
         raw = replace(raw, points=tiling.gathered(count, lambda rows: dithered(rounded[rows], rows.start)))
         tiling.store.discard(rounded)
     cloud, tree = sort_cloud(tiling, raw, frame, None if is_all else near)
     require_surface(tree.points, len(distinct))
-    return Scan(frame, cloud, tree, spilled.read, spilled.read - count, sum(counts) - len(tree.points), step)
+    return Scan(frame, cloud, tree, spilled.read, spilled.read - count, sum(counts) - len(tree.points), step, stride)
 
 
 def sort_cloud(tiling: Tiling, raw: Cloud, frame: Frame, near: Box | None = None) -> tuple[Cloud, PointTree]:

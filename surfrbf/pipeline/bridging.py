@@ -5,7 +5,7 @@ import numpy as np
 from surfrbf.cloud.outside.scene import is_terrain
 from surfrbf.cloud.prepare import Prepared
 from surfrbf.cloud.samples import Samples
-from surfrbf.core.arrays import Floats, Singles, subsample
+from surfrbf.core.arrays import Singles, subsample
 from surfrbf.core.options import Options
 from surfrbf.gaps.bridges import cap_solid, span_scene
 from surfrbf.gaps.finding import find_gaps
@@ -35,14 +35,13 @@ def bridge(fitting: Fitting, prepared: Prepared, options: Options) -> tuple[Sizi
     if add_membranes(fitting, bridges, fitted, accuracy):
         sizing = make_sizing_field(tiling, fitting.field, fitting.samples, count)
     tiling.store.discard(*gaps)
-    return sizing, None if closed else _outline(fitting, fill, bridges.openings, sag, viewpoints is not None)
-
-
-def _outline(fitting: Fitting, fill: float | None, openings: Floats, sag: float | None, has_rays: bool) -> Outline:
-    """Every point supports the surface, also between the samples that it was thinned to."""
-    tiling, samples, tree = fitting.tiling, fitting.samples, fitting.targets.tree
-    spacings = tiling.map(_spacings_at, ((samples, tree, rows, has_rays) for rows in tiling.tiles(len(tree.points))))
-    return make_outline(tiling, tree, tiling.store.joined(spacings), fill, openings, sag)
+    if closed:
+        return sizing, None
+    # Every point supports the surface. Rounded ones were thinned although they leave no gaps, and count as denser.
+    tree, share = fitting.targets.tree, 1 / 2 if scan.least_stride > 1 else 1
+    jobs = ((fitting.samples, tree, rows, viewpoints is not None) for rows in tiling.tiles(len(tree.points)))
+    spacings = tiling.store.joined(share * part for part in tiling.map(_spacings_at, jobs))
+    return sizing, make_outline(tiling, tree, spacings, fill, bridges.openings, sag)
 
 
 def _spacings_at(samples: Samples, tree: PointTree, rows: slice, has_rays: bool) -> Singles:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scanning import write_cloud
+from scipy.spatial.transform import Rotation
 from truth import assert_sheet, assert_solid, gaps, grid, sampled, terrain
 
 import surfrbf as api
@@ -58,7 +59,15 @@ def test_rounded_terrain_is_one_sheet(reconstruct, offset):
 def test_a_rounded_ball_is_no_staircase(reconstruct):
     mesh = reconstruct(rounded(12 * sampled("ball", 60_000)[0], FAR_OUT))
     assert_solid(mesh)
-    assert np.abs(np.linalg.norm(mesh.vertices - FAR_OUT, axis=1) - 12).mean() < 0.1
+    assert np.abs(np.linalg.norm(mesh.vertices - FAR_OUT, axis=1) - 12).mean() < 0.03
+
+
+def test_a_rounded_box_gets_no_handles(reconstruct):
+    points = np.random.default_rng(0).uniform(-1, 1, (60_000, 3))
+    points *= 9 / np.abs(points).max(axis=1, keepdims=True)
+    mesh = reconstruct(rounded(Rotation.from_euler("z", 0.4).apply(points), FAR_NORTH))
+    assert_solid(mesh)
+    assert mesh.report.volume == pytest.approx(18**3, rel=0.01)
 
 
 @pytest.mark.parametrize("pitch", [0.5, 1.0])
