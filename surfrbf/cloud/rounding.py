@@ -19,6 +19,7 @@ from surfrbf.space.tree import build_tree
 
 _REPRINTED = 0.0125  # Of the step: how far a later export with two decimals may have moved a rounded coordinate.
 _HARMLESS = 0.25  # In spacings: such steps leave noise of a fourteenth of one.
+_STREAM = 0x5EED  # Any number: a simulated scan may have been drawn from the stream of a plain seed.
 _LAYERED = 1.2  # In spacings. Finer steps are measured like other noise, and an exact grid has steps of one.
 
 
@@ -40,7 +41,8 @@ def find_rounding(points: Floats, frame: Frame) -> Rounding | None:
 
 def dithered(points: Floats, seed: int) -> Floats:
     """Each point, moved by up to half of its own step along each axis."""
-    return points + np.random.default_rng(seed).uniform(-0.5, 0.5, points.shape) * np.spacing(points.astype(np.float32))
+    rng = np.random.default_rng([seed, _STREAM])
+    return points + rng.uniform(-0.5, 0.5, points.shape) * np.spacing(points.astype(np.float32))
 
 
 def _step(points: Floats) -> float:

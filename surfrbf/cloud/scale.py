@@ -94,7 +94,7 @@ def choose_scales(cloud: Neighborhoods, with_thin_walls: bool, least_stride: int
         stride, handicap = 4 * stride, handicap if np.median(defects[::stride]) > BALL else handicap / _GAIN
     while least_stride > 1 and count < least_stride * _FEWEST_SAMPLES:
         least_stride //= 4
-    np.maximum(strides, least_stride, strides)
+    np.maximum(strides, least_stride, out=strides)
     return scales
 
 

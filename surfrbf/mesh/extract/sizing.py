@@ -1,5 +1,6 @@
 """The sizing field says where the surface is and how fine to mesh it. Its sites are a subset of the samples."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -83,7 +84,8 @@ def make_sizing_field(tiling: Tiling, field: Field, samples: Samples, points: in
         table.add(**columns)
     store.discard(*scales)
     # A membrane's samples come after the scan's. A model is loaded in Morton order, and must give the same mesh.
-    sites, tree = sort_cloud(tiling, Cloud.from_columns(table.arrays()), UNIT)
+    # Its tree has no cuts between tiles either, so these tiles are as large as sorting allows.
+    sites, tree = sort_cloud(replace(tiling, tile=_STRIDE * tiling.tile), Cloud.from_columns(table.arrays()), UNIT)
     areas, sizes = sites.attributes["areas"], sites.attributes["sizes"]
     cells = sum(float(np.sum(areas[rows] / sizes[rows] ** 2)) for rows in tiling.tiles(len(sizes)))
     # Coarser cells would miss a thin wall, so it may take more triangles than were planned.
