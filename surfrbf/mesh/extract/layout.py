@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.compute.tiling import Tiling
-from surfrbf.core.arrays import SUBSAMPLE, Flags, Floats, Ints
-from surfrbf.mesh.extract.sizing import TRIANGLES_PER_CELL, SizingField
+from surfrbf.core.arrays import Flags, Floats, Ints
+from surfrbf.mesh.extract.sizing import PLANNING, TRIANGLES_PER_CELL, SizingField
 from surfrbf.rbf.field import Field, evaluate
 from surfrbf.space.octree import Octree, root_side
 from surfrbf.space.tree import PointTree, box_sums, running_sums
@@ -63,7 +63,7 @@ def make_layout(tiling: Tiling, field: Field, sizing: SizingField, side: float |
         return own.astype(float) if side is None else np.full(len(own), side)
 
     some, tiles, areas = (
-        slice(None, None, 1 + len(sizing.sizes) // SUBSAMPLE),
+        slice(None, None, 1 + len(sizing.sizes) // PLANNING),
         tiling.tiles(len(sizing.sizes)),
         sizing.areas,
     )

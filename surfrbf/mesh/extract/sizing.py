@@ -8,7 +8,7 @@ import numpy as np
 from surfrbf.cloud.samples import Samples
 from surfrbf.cloud.sorting import sort_cloud
 from surfrbf.compute.tiling import Tiling
-from surfrbf.core.arrays import SUBSAMPLE, Floats, Singles
+from surfrbf.core.arrays import Floats, Singles
 from surfrbf.core.geometry import Cloud
 from surfrbf.core.options import FEWEST_TRIANGLES, TRIANGLES_PER_POINT
 from surfrbf.rbf.field import Field, evaluate
@@ -18,6 +18,7 @@ from surfrbf.space.tree import PointTree
 from surfrbf.space.vectors import units
 
 TRIANGLES_PER_CELL = 3.0  # Over a piece of surface as large as a cell's face, on average over its directions.
+PLANNING = 250_000  # Sites to plan the cells on. Another number would give saved models another mesh.
 _STRIDE = 8  # A brick then still holds several sites.
 _WHOLE = 20_000  # The stride grows by one for each so many samples.
 _PROBES = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]]) * (1.1 / np.sqrt(3))  # In spacings.
@@ -103,7 +104,7 @@ def _local_scales(field: Field, samples: Samples, rows: slice) -> LocalScales:
 
 
 def _make_plan(scales: LocalScales, points: int) -> Plan:
-    step = 1 + len(scales.areas) // SUBSAMPLE
+    step = 1 + len(scales.areas) // PLANNING
     some = LocalScales._make(column[::step] for column in scales)
     turn, budget = float(np.mean(np.sqrt(some.turns))) ** 2, max(TRIANGLES_PER_POINT * points, FEWEST_TRIANGLES)
     triangles = step * TRIANGLES_PER_CELL * np.sum(some.areas / _relative_sizes(some, turn) ** 2)
