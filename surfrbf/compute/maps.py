@@ -97,7 +97,7 @@ def shedding_pages(above: int, limit: int) -> Iterator[None]:
         while not done.is_set():
             time.sleep(min(max((limit - held) / _MAPPING, _SHORTEST), _LONGEST))
             if (held := resident_memory()) > above:
-                _shed()
+                shed_pages()
                 if (held := resident_memory()) > above and time.monotonic() > trimmed + _TRIMMING:
                     trimmed = time.monotonic()
                     if trim := _of_glibc("malloc_trim"):  # Small arrays that were freed between others stay otherwise.
@@ -136,7 +136,8 @@ def _of_glibc(name: str) -> Callable[..., int] | None:
     return getattr(ctypes.CDLL(None), name, None) if sys.platform == "linux" else None
 
 
-def _shed() -> None:
+def shed_pages() -> None:
+    """Code that touches pages all over a file calls this as it goes, since it could outrun the watch."""
     for each in _live_maps():
         with suppress(ValueError):  # Another thread has just unmapped it.
             each.madvise(mmap.MADV_DONTNEED)

@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from surfrbf.compute.jit import inline, kernel, signed, unsigned
-from surfrbf.compute.threads import in_pieces, take_rows
+from surfrbf.compute.maps import shed_pages
+from surfrbf.compute.threads import in_pieces
 from surfrbf.core.arrays import Floats, Indices, Ints, slices
 from surfrbf.space.vectors import Triple, along, cross, dot, edge
 
 _RUNS = 1 << 16  # Of consecutive faces. With their areas, a sample is drawn without a second pass over the mesh.
 _PIECE = 1 << 17  # Faces for a thread: under a millisecond.
+_AT_ONCE = 32  # Spots. In a mesh on disk, each maps up to half a megabyte.
 _PLASTIC = 1.324717957244746  # Multiples of its inverse powers fill a square evenly (Roberts 2018).
 
 
@@ -54,8 +56,12 @@ def sample_area(vertices: Floats, faces: Indices, run_areas: Floats, unit: float
     wanted = ranks * (ends[-1] / count)
     runs = np.searchsorted(ends, wanted)
     chosen = runs * _run_length(faces)
-    _advance(chosen, wanted - (ends[runs] - run_areas[runs]), vertices, faces, 1 / unit)
-    a, b, c = take_rows(vertices, take_rows(faces, chosen).T.ravel()).reshape(3, count, 3)
+    rests, corners = wanted - (ends[runs] - run_areas[runs]), np.empty((count, 3, 3))
+    for rows in slices(count, _AT_ONCE):
+        _advance(chosen[rows], rests[rows], vertices, faces, 1 / unit)
+        corners[rows] = vertices[faces[chosen[rows]]]
+        shed_pages()
+    a, b, c = corners.transpose(1, 0, 2)
     out, across = np.sqrt(ranks / _PLASTIC % 1)[:, None], (ranks / _PLASTIC**2 % 1)[:, None]
     return a + out * (b - a + across * (c - b))
 
