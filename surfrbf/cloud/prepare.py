@@ -53,13 +53,14 @@ def prepare(tiling: Tiling, spilled: Spilled, options: Options) -> Prepared:
     scan = sort_scan(tiling, spilled)
     log.info("Finding the normals")
     is_bare = options.viewpoint is None and scan.cloud.viewpoints is None and not any_known(scan.cloud.normals)
+    assumed = Assumptions(least_stride=scan.least_stride)
     if not is_bare or options.closed is False:
-        return _sampled(tiling, scan, options, Assumptions(least_stride=scan.least_stride))[0]
+        return _sampled(tiling, scan, options, assumed)[0]
     if contours := _between_contours(tiling, scan):
         return _skinned(tiling, *contours)
     if filling := find_filling(scan.tree):
         return _skinned(tiling, scan, filled_skin(tiling, scan.tree, filling))
-    prepared, thick_share = _sampled(tiling, scan, options, Assumptions(least_stride=scan.least_stride))
+    prepared, thick_share = _sampled(tiling, scan, options, assumed)
     is_thick = thick_share > 1 / 2 and scan.least_stride == 1
     if is_thick and (thick := thick_skin(prepared.scan.tree, bool(options.closed))):
         return _skinned(tiling, prepared.scan, [thick])

@@ -9,9 +9,7 @@ from surfrbf.gaps.finding import Gaps
 
 _ROUGH = 0.05  # In spacings. Doubtful normals among smoother points are those of a line, such as a pole or a wire.
 _LEAFY = 0.3  # The leafiness from which a surface is a skin: that of a triangle with one corner in foliage.
-_PIN_VALUE = (
-    0.5  # A pin's value and its allowed error, over its distance from the samples: foliage has a shallow field.
-)
+_PIN_VALUE = 0.5  # A pin's value and allowed error, over its distance from the samples: foliage has a shallow field.
 
 
 def _roughness(samples: Samples, rows: Indices | slice) -> Singles:

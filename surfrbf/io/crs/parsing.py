@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 
 from pyproj import CRS
 from pyproj.crs import is_wkt
@@ -68,6 +69,7 @@ def _unit(code: float | None) -> tuple[str, float] | None:
     return next(((unit.name, unit.conv_factor) for unit in units if int(unit.code) == code), None)
 
 
+@lru_cache  # A file's header is consulted before it is read and again as it is, and a survey's files share one system.
 def _described(text: str) -> CoordinateSystem | None:
     try:
         whole = _unbound(CRS(text))
